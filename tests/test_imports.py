@@ -38,8 +38,8 @@ def test_no_part_imports_a_later_one():
         # Two packages export names from a later part.
         if module not in ("sspkit", "sspkit.__main__", "sspkit.worlds"):
             allowed = ORDER[: ORDER.index(module.split(".")[1]) + 1]
-            # Only the course, which stands on top, may use the public names as a student does.
-            parts = {name.split(".")[1] if "." in name else "course" for name in used}
+            # The parts above the library use its public names, as a student does.
+            parts = {name.split(".")[1] if "." in name else "symbolic" for name in used}
             assert parts <= set(allowed), module
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics.arrays import Bools, Floats, Ints, Sparse, offsets
+from sspkit.basics import Bools, Floats, Ints, Sparse
+from sspkit.basics.arrays import offsets
 
 
 def _search(graph: Sparse, sources: Bools, delays: Ints | None = None) -> Ints:

@@ -9,15 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Ints, Numbers, Sparse, entries_of, read_only, row_of_each
-from sspkit.basics.display import MOST_ROWS, counted, html_table, text
+from sspkit.basics import Ints, Numbers, Sparse, checks, counted, html_table, read_only, text
+from sspkit.basics.arrays import entries_of, row_of_each
+from sspkit.basics.display import MOST_ROWS
 from sspkit.basics.exact_numbers import exactly
-from sspkit.model.layout import Layout
+from sspkit.model import MDP, Layout, Policy, State, States, listed
 from sspkit.model.matrices import TRANSPOSED, nonzero_rows, without_labels
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State, States, listed
 
 #: Turns given numbers into the kind that a method computes with: floats, or exact ones.
 Reader: TypeAlias = Callable[[Numbers], Numbers]

@@ -10,15 +10,9 @@ from urllib.parse import unquote
 import nbformat
 from nbformat import NotebookNode
 
-from sspkit.basics.display import counted
+from sspkit.basics import counted
 from sspkit.course.checking.exercises import Exercise, Function, Written
-from sspkit.course.homework_format import (
-    BLANK_TEXT,
-    CHECKS_CELL,
-    FORMAT,
-    check_called,
-    checks_code,
-)
+from sspkit.course.homework_format import BLANK_TEXT, CHECKS_CELL, FORMAT, check_called, checks_code
 from sspkit.course.publishing.saved_notebooks import read_notebook
 
 _STATEMENT = re.compile(r"## Exercise \d+(: .+\n+\*(\d+) points?, about (\d+) minutes\.\*)")

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sspkit.basics.display import counted
+from sspkit.basics import counted
 from sspkit.datasets import ORIGINALS
 
 if TYPE_CHECKING:

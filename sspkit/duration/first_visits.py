@@ -10,13 +10,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Sparse
-from sspkit.basics.display import html_table
+from sspkit.basics import Bools, Floats, Sparse, checks, html_table
 from sspkit.chain.markov import Chain, induced_chain, require_chain
 from sspkit.duration.forward import Curves
-from sspkit.model.mdp import MDP
-from sspkit.model.states import GridStates, State, States
+from sspkit.model import MDP, GridStates, State, States
 from sspkit.numerics.absorbing import Absorbing, submatrix, without_columns
 from sspkit.numerics.squaring import reached
 

@@ -9,8 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sspkit.basics.arrays import EPSILON, Floats, Ints, Sparse
-from sspkit.basics.progress import progress
+from sspkit.basics import EPSILON, Floats, Ints, Sparse, progress
 from sspkit.numerics import running_times as times
 from sspkit.numerics.absorbing import Absorbing
 from sspkit.numerics.squaring import Curve, Squaring, reached

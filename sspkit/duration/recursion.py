@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Numbers
-from sspkit.basics.progress import progress
+from sspkit.basics import Floats, Numbers, checks, progress
 from sspkit.chain.markov import Chain, require_chain
 from sspkit.numerics.running_times import FLOAT_SECONDS
 

@@ -6,8 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sspkit.basics.arrays import Bools, Ints, read_only
-from sspkit.basics.display import counted
+from sspkit.basics import Bools, Ints, counted, read_only
 from sspkit.model.states import Action
 
 Cell: TypeAlias = tuple[int, int]

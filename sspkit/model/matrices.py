@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, Numbers, entries_of, offsets, row_of_each
+from sspkit.basics import Floats, Ints, Numbers, checks
+from sspkit.basics.arrays import entries_of, offsets, row_of_each
 from sspkit.model.pairs import Pairs
 from sspkit.model.states import State, listed
 

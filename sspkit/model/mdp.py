@@ -7,9 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
-from sspkit.basics.display import counted, html_table, text
+from sspkit.basics import Floats, checks, counted, html_table, text
 from sspkit.model.layout import Layout
 from sspkit.model.matrices import pairs_from_arrays
 from sspkit.model.pairs import Pairs

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, Numbers, Sparse, read_only, weighted_means
+from sspkit.basics import Floats, Ints, Numbers, Sparse, checks, read_only
+from sspkit.basics.arrays import weighted_means
 from sspkit.model.states import Action
 
 

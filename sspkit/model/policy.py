@@ -7,9 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, Numbers, read_only, row_of_each
-from sspkit.basics.display import counted, html_table, text
+from sspkit.basics import Floats, Ints, Numbers, checks, counted, html_table, read_only, text
+from sspkit.basics.arrays import row_of_each
 from sspkit.model.mdp import MDP, require_mdp
 from sspkit.model.states import Action, State, UnknownLabel, listed
 

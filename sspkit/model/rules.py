@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sspkit.basics import checks
+from sspkit.basics import checks, progress
 from sspkit.basics.arrays import offsets
-from sspkit.basics.progress import progress
 from sspkit.model.pairs import Pairs
 from sspkit.model.states import Action, State, States
 

@@ -7,9 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints, offsets, read_only
-from sspkit.basics.display import counted, html_table, text
+from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, read_only, text
+from sspkit.basics.arrays import offsets
 
 #: Any hashable label.
 State: TypeAlias = Any

@@ -12,16 +12,8 @@ from typing import Protocol, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics.arrays import (
-    EPSILON,
-    Bools,
-    Floats,
-    Ints,
-    Sparse,
-    entries_of,
-    read_only,
-    row_of_each,
-)
+from sspkit.basics import EPSILON, Bools, Floats, Ints, Sparse, read_only
+from sspkit.basics.arrays import entries_of, row_of_each
 
 #: Given all values and a span of some order of the states, the backed-up values of that span.
 SpanBackup: TypeAlias = Callable[[Floats, slice], Floats]

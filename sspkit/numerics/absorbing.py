@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics.arrays import Bools, Floats, Ints, Sparse, offsets, read_only, row_of_each
-from sspkit.basics.display import counted
+from sspkit.basics import Bools, Floats, Ints, Sparse, counted, read_only
+from sspkit.basics.arrays import offsets, row_of_each
 from sspkit.chain.graph import steps_from
 from sspkit.numerics.linear import Transient
 

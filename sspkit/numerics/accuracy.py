@@ -5,9 +5,8 @@ from sys import float_info
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import EPSILON, Floats
-from sspkit.model.table import Table
+from sspkit.basics import EPSILON, Floats, checks
+from sspkit.model import Table
 from sspkit.numerics.error_bounds import optimality_errors, tied_cycles
 from sspkit.numerics.exact import MISREADING, MOST_EXACT_STATES, Exact
 from sspkit.numerics.linear import Overflow

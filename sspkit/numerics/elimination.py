@@ -16,8 +16,8 @@ from math import fsum
 import numpy as np
 from scipy import linalg, sparse
 
-from sspkit.basics.arrays import EPSILON, Bools, Floats, Sparse, offsets, row_of_each
-from sspkit.basics.progress import progress
+from sspkit.basics import EPSILON, Bools, Floats, Sparse, progress
+from sspkit.basics.arrays import offsets, row_of_each
 
 MOST_DENSE_STATES = 3_000
 MOST_ENTRIES = 10_000_000

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics.arrays import Bools, Floats, Ints, entries_of, offsets
-from sspkit.basics.progress import progress
+from sspkit.basics import Bools, Floats, Ints, progress
+from sspkit.basics.arrays import entries_of, offsets
 from sspkit.chain.graph import steps_from, surely_reaches
-from sspkit.model.table import Table
+from sspkit.model import Table
 
 
 def steps_to(table: Table, targets: Bools, allowed: Bools | None = None) -> Floats:

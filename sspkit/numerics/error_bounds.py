@@ -11,8 +11,9 @@ from math import inf
 import numpy as np
 from scipy.sparse import csgraph
 
-from sspkit.basics.arrays import EPSILON, Bools, Floats, Ints, row_of_each
-from sspkit.model.table import Table
+from sspkit.basics import EPSILON, Bools, Floats, Ints
+from sspkit.basics.arrays import row_of_each
+from sspkit.model import Table
 from sspkit.numerics.end_components import (
     end_components,
     ending_choice,

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sspkit.basics.arrays import Floats, weighted_means
+from sspkit.basics import Floats
+from sspkit.basics.arrays import weighted_means
 from sspkit.chain.graph import reachable, surely_reaches
 from sspkit.chain.markov import induced_chain
-from sspkit.model.policy import Policy
-from sspkit.model.table import Table
+from sspkit.model import Policy, Table
 from sspkit.numerics.accuracy import Accuracy, in_floats
 from sspkit.numerics.exact import MOST_EXACT_STATES, Exact, Outcomes, as_fraction, exact_outcomes
 from sspkit.numerics.linear import Overflow

@@ -9,9 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sspkit.basics.arrays import EPSILON, Ints, Numbers
-from sspkit.model.pairs import Pairs
-from sspkit.model.table import Table
+from sspkit.basics import EPSILON, Ints, Numbers
+from sspkit.model import Pairs, Table
 from sspkit.numerics.rounded import Assessment
 
 #: An exact solve of this many states takes about a second, or several if its numbers are long.

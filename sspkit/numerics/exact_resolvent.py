@@ -5,10 +5,8 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.polys.matrices import DomainMatrix
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import EPSILON
+from sspkit.basics import EPSILON, checks, progress
 from sspkit.basics.exact_numbers import exactly
-from sspkit.basics.progress import progress
 from sspkit.chain.markov import Chain, require_chain
 from sspkit.numerics.running_times import require_quick_inverse
 

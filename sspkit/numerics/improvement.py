@@ -9,9 +9,8 @@ from itertools import count
 
 import numpy as np
 
-from sspkit.basics.arrays import Floats, Ints
-from sspkit.basics.progress import progress
-from sspkit.model.table import Table
+from sspkit.basics import Floats, Ints, progress
+from sspkit.model import Table
 from sspkit.numerics.end_components import (
     end_components,
     ending_choice,

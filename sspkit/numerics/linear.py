@@ -17,8 +17,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from sspkit.basics.arrays import EPSILON, Bools, Floats, Sparse, row_of_each
-from sspkit.basics.progress import ticking
+from sspkit.basics import EPSILON, Bools, Floats, Sparse
+from sspkit.basics.arrays import row_of_each
+from sspkit.basics.waiting import ticking
 from sspkit.chain.graph import steps_from
 from sspkit.numerics.elimination import Elimination, TooSlow, without_loops
 

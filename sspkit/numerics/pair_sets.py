@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics.arrays import Ints
+from sspkit.basics import Ints
 
 #: About this many pairs are gathered before the repeats among them are dropped.
 MOST_GATHERED = 2**22

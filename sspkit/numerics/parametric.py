@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics.arrays import Bools, Ints
+from sspkit.basics import Bools, Ints
 from sspkit.numerics.accuracy import ABSOLUTE
 from sspkit.numerics.exact import Exact, as_fraction
 from sspkit.numerics.improvement import require_ending

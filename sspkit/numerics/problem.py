@@ -8,12 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints, offsets
+from sspkit.basics import Bools, Floats, Ints, checks
+from sspkit.basics.arrays import offsets
 from sspkit.chain.graph import search_tree
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.states import States, StateValues
-from sspkit.model.table import Table
+from sspkit.model import MDP, States, StateValues, Table, require_mdp
 from sspkit.numerics.end_components import (
     end_components,
     ending_choice,

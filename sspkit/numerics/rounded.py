@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.linalg import lapack
 
-from sspkit.basics.arrays import Bools, Floats, Ints, row_of_each
-from sspkit.model.table import Table
+from sspkit.basics import Bools, Floats, Ints
+from sspkit.basics.arrays import row_of_each
+from sspkit.model import Table
 from sspkit.numerics.elimination import TooSlow
 from sspkit.numerics.linear import Transient
 

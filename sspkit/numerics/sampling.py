@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, entries_of, offsets
+from sspkit.basics import Floats, Ints, checks
+from sspkit.basics.arrays import entries_of, offsets
 
 Seed: TypeAlias = int | np.random.Generator | None
 

@@ -5,8 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sspkit.basics.arrays import EPSILON, Bools, Floats
-from sspkit.basics.progress import progress
+from sspkit.basics import EPSILON, Bools, Floats, progress
 from sspkit.numerics.absorbing import Absorbing
 from sspkit.numerics.running_times import STORED_FLOATS, STORED_STEPS, too_far
 

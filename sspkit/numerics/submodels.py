@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints, entries_of, offsets
-from sspkit.model.mdp import MDP
-from sspkit.model.pairs import Pairs
-from sspkit.model.states import States
+from sspkit.basics import Bools, Floats, Ints, checks
+from sspkit.basics.arrays import entries_of, offsets
+from sspkit.model import MDP, Pairs, States
 
 
 def submodel(

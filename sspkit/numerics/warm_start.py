@@ -5,9 +5,10 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics.arrays import EPSILON, Floats, Ints, entries_of, offsets
-from sspkit.basics.progress import progress
-from sspkit.model.table import SpanBackup, Table
+from sspkit.basics import EPSILON, Floats, Ints, progress
+from sspkit.basics.arrays import entries_of, offsets
+from sspkit.model import Table
+from sspkit.model.table import SpanBackup
 from sspkit.numerics.linear import MOST_STATES
 from sspkit.numerics.problem import Problem
 

@@ -13,11 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Numbers
-from sspkit.model.mdp import MDP
-from sspkit.model.states import Action, State, StateValues
-from sspkit.model.table import Table
+from sspkit.basics import Floats, Numbers, checks
+from sspkit.model import MDP, Action, State, StateValues, Table
 
 
 def pair_values(table: Table, values: Floats, discount: float) -> Floats:

@@ -13,13 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import EPSILON, Floats, Numbers, row_of_each
-from sspkit.basics.display import html_table, text
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.policy import Policy
-from sspkit.model.states import States, StateValues
+from sspkit.basics import EPSILON, Floats, Numbers, checks, html_table, progress, text
+from sspkit.basics.arrays import row_of_each
+from sspkit.model import MDP, Policy, States, StateValues, require_mdp
 from sspkit.numerics.evaluation import occupancy, value_from
 from sspkit.planning.solvers import policy_iteration
 from sspkit.sparse_cost.supports import Pair, support_pairs

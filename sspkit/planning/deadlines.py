@@ -7,14 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from sspkit.basics import checks
+from sspkit.basics import checks, counted, html_table, progress, text
 from sspkit.basics.arrays import Bools, Floats, Ints, read_only
-from sspkit.basics.display import counted, html_table, text
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.policy import Policy
-from sspkit.model.states import StateValues
-from sspkit.model.table import Table
+from sspkit.model import MDP, Policy, StateValues, Table, require_mdp
 from sspkit.numerics.end_components import steps_to
 
 LONGEST_DEADLINE, MOST_CHOICES, MOST_WORK = 10**6, 10**9, 5 * 10**10

@@ -13,9 +13,8 @@ from itertools import count
 from math import inf
 from typing import Any, TypeAlias
 
-from sspkit.model.mdp import MDP
+from sspkit.model import MDP, Action, State, States
 from sspkit.model.rules import ask, checked_choices, require_an_end, yes_or_no
-from sspkit.model.states import Action, State, States
 from sspkit.planning.solution import Solution
 from sspkit.planning.solvers import value_iteration
 

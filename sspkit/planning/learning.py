@@ -5,12 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, read_only
-from sspkit.basics.display import counted, html_table, text
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.policy import Policy
+from sspkit.basics import Floats, Ints, checks, counted, html_table, progress, read_only, text
+from sspkit.model import MDP, Policy, require_mdp
 from sspkit.numerics.evaluation import value_from
 from sspkit.numerics.linear import Overflow
 from sspkit.numerics.sampling import Seed

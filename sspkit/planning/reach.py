@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics.arrays import Bools, Floats
-from sspkit.basics.display import html_table, text
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.policy import Policy
-from sspkit.model.states import StateValues
+from sspkit.basics import Bools, Floats, html_table, text
+from sspkit.model import MDP, Policy, StateValues, require_mdp
 from sspkit.numerics.accuracy import ABSOLUTE
 from sspkit.numerics.end_components import steps_to, sure_endings
 from sspkit.numerics.submodels import submodel

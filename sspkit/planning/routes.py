@@ -4,10 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sspkit.basics import checks
-from sspkit.model.layout import Cell
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State, listed
+from sspkit.model import MDP, Cell, Policy, State, listed
 from sspkit.planning.solution import Evaluation
 from sspkit.worlds.grid import chosen_by, open_steps
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from sspkit.basics import checks
-from sspkit.basics.display import counted, text
-from sspkit.basics.progress import progress
-from sspkit.model.states import Action, State
+from sspkit.basics import checks, counted, progress, text
+from sspkit.model import Action, State
 from sspkit.numerics.accuracy import ABSOLUTE, RELATIVE
 from sspkit.numerics.sampling import Seed, generator
 from sspkit.planning.envelope import Envelope, Node, Outcomes, Rule

@@ -5,11 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sspkit.basics.arrays import Bools, Floats, read_only
-from sspkit.basics.display import counted, html_table
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import Action, State, StateValues
+from sspkit.basics import Bools, Floats, counted, html_table, read_only
+from sspkit.model import MDP, Action, Policy, State, StateValues
 from sspkit.numerics.accuracy import power_of_ten_above
 from sspkit.planning.backup import by_action, pair_values
 

@@ -12,12 +12,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State, StateValues
+from sspkit.basics import Bools, Floats, Ints, checks, progress
+from sspkit.model import MDP, Policy, State, StateValues
 from sspkit.numerics.accuracy import Accuracy
 from sspkit.numerics.evaluation import values_of_policy
 from sspkit.numerics.exact import Exact

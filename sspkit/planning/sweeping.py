@@ -7,12 +7,9 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import EPSILON, Bools, Floats, Ints, offsets, read_only
-from sspkit.basics.display import counted, html_table
-from sspkit.model.mdp import MDP
-from sspkit.model.states import State, StateValues
-from sspkit.model.table import Table
+from sspkit.basics import EPSILON, Bools, Floats, Ints, checks, counted, html_table, read_only
+from sspkit.basics.arrays import offsets
+from sspkit.model import MDP, State, StateValues, Table
 from sspkit.numerics.end_components import end_components, steps_to, unreached_last
 from sspkit.numerics.problem import Problem, refuse_paying_cycles
 from sspkit.numerics.rounded import Rounded

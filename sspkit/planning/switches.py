@@ -12,13 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import checks
+from sspkit.basics import checks, counted, html_table, progress, text
 from sspkit.basics.arrays import EPSILON, Bools, Ints, read_only
-from sspkit.basics.display import counted, html_table, text
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.policy import Policy
-from sspkit.model.states import State, listed
+from sspkit.model import MDP, Policy, State, listed, require_mdp
 from sspkit.numerics.accuracy import ABSOLUTE, RELATIVE
 from sspkit.numerics.exact import MOST_EXACT_STATES
 from sspkit.numerics.improvement import EndlessReward, improve_fully

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from sspkit.chain.markov import Chain, require_chain
+from sspkit import Chain
+from sspkit.chain.markov import require_chain
 from sspkit.plots import lettering
 from sspkit.plots.grids import BLUES, colour_bar, layout_of, paint_cells, world, write_numbers
 from sspkit.plots.numbers import number

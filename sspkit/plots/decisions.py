@@ -5,14 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
-from sspkit.model.layout import Cell
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import Action, State
-from sspkit.planning.solution import Solution
-from sspkit.planning.sweeping import Sweep
+from sspkit import Solution, Sweep
+from sspkit.basics import Floats, checks
+from sspkit.model import MDP, Action, Cell, Policy, State
 from sspkit.plots import lettering
 from sspkit.plots.grids import heat_map, layout_of
 from sspkit.plots.numbers import log_scale, number, round_ticks, rounded_up

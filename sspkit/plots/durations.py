@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats, checks
 from sspkit.plots.numbers import chance_interval, log_scale, percent, round_ticks, rounded_up
 from sspkit.plots.style import (
     DASHES,

@@ -9,12 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
-from sspkit.basics.display import counted
-from sspkit.chain.markov import Chain, require_chain
-from sspkit.model.mdp import MDP, require_mdp
-from sspkit.model.states import State
+from sspkit import Chain
+from sspkit.basics import Floats, checks, counted
+from sspkit.chain.markov import require_chain
+from sspkit.model import MDP, State, require_mdp
 from sspkit.plots.grids import BAD, GOOD, START, cells_of, move_letters_aside, world_beneath
 from sspkit.plots.numbers import number
 from sspkit.plots.overlays import action_weights, legend_below

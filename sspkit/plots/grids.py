@@ -13,12 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints
-from sspkit.chain.markov import Chain
-from sspkit.model.layout import Cell, Layout
-from sspkit.model.mdp import MDP
-from sspkit.model.states import State, StateValues
+from sspkit import Chain
+from sspkit.basics import Floats, Ints, checks
+from sspkit.model import MDP, Cell, Layout, State, StateValues
 from sspkit.plots import lettering
 from sspkit.plots.numbers import number
 from sspkit.plots.style import FAINT, GREY, INK, PAPER, axes_or_new, drawn, label_axes, styled

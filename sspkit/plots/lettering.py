@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats
 from sspkit.plots.style import INK
 
 #: The smallest and the largest type in a cell, in points.

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullLocator
 from scipy.special import betaincinv
 
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats
 
 
 def number(value: float, decimals: int = 2) -> str:

@@ -14,8 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from sspkit.basics import checks
-from sspkit.basics.display import html_table
+from sspkit.basics import checks, html_table
 from sspkit.plots.style import PAPER
 
 #: Pixels to the inch on the page. A stored figure has half as many again, for projectors.

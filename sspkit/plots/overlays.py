@@ -10,10 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D, offset_copy
 
-from sspkit.basics.arrays import Floats, Ints
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State
+from sspkit.basics import Floats, Ints
+from sspkit.model import MDP, Policy, State
 from sspkit.plots.grids import Grid, cells_of, layout_of, move_letters_aside, world_beneath
 from sspkit.plots.lettering import points_per_unit
 from sspkit.plots.shapes import fill_arrows

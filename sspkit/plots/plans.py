@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit.basics import checks
-from sspkit.basics.display import counted
-from sspkit.model.states import State
-from sspkit.planning.constrained import ConstrainedPlan
-from sspkit.planning.deadlines import DeadlinePlan
-from sspkit.planning.learning import Learning
+from sspkit import ConstrainedPlan, DeadlinePlan, Learning
+from sspkit.basics import checks, counted
+from sspkit.model import State
 from sspkit.plots.grids import heat_map
 from sspkit.plots.numbers import log_scale, round_ticks
 from sspkit.plots.overlays import arrows, marks

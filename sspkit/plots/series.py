@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats
 from sspkit.plots.numbers import round_ticks
 from sspkit.plots.shapes import bar_shapes, fill
 from sspkit.plots.style import (

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats
 
 
 def fill(ax: Axes, shapes: Any, colour: Any, gid: str, **look: Any) -> None:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from sspkit.basics.arrays import Floats
+from sspkit.basics import Floats
 from sspkit.plots import lettering
 from sspkit.plots.shapes import fill, fill_arrows
 from sspkit.plots.style import FONT_SIZE, GREY, INK, PAPER, axes_or_new, label_axes

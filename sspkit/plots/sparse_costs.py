@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints
-from sspkit.model.mdp import MDP
+from sspkit import HitDistribution, SparseCostEpisode, SparseCostEpisodes
+from sspkit.basics import Floats, Ints, checks
+from sspkit.model import MDP
 from sspkit.plots import lettering
 from sspkit.plots.grids import cells_of, colour_bar, layout_of, move_letters_aside, world_beneath
 from sspkit.plots.numbers import chance_interval, round_ticks, rounded_up
@@ -28,8 +28,6 @@ from sspkit.plots.style import (
     legend,
     tick_label,
 )
-from sspkit.sparse_cost.algorithm import SparseCostEpisode, SparseCostEpisodes
-from sspkit.sparse_cost.hits import HitDistribution
 from sspkit.sparse_cost.supports import support_pairs
 
 #: In points. In a smaller cell the number of hits could not be read.

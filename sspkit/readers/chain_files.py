@@ -5,11 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
-from sspkit.basics.progress import progress
+from sspkit.basics import Floats, checks, progress
 from sspkit.chain.markov import Chain
-from sspkit.model.states import State
+from sspkit.model import State
 from sspkit.readers.matrix_lines import matrix_lines
 from sspkit.readers.matrix_tables import Labels, Table, best_table
 from sspkit.readers.number_formats import MOST_MISS, exact, near_total, rounding_explains

@@ -1,7 +1,7 @@
 """Read a floor plan from a file, as an editor or a spreadsheet saved it."""
 
 from sspkit.basics import checks
-from sspkit.model.layout import Map
+from sspkit.model import Map
 from sspkit.readers.text_files import FilePath, Line, declared_separator, split, text_of
 from sspkit.worlds.maps import MOST_CELLS, parse_map
 

@@ -10,10 +10,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sspkit.basics.arrays import Floats
-from sspkit.basics.display import counted
-from sspkit.basics.progress import progress
-from sspkit.model.states import State, listed
+from sspkit.basics import Floats, counted, progress
+from sspkit.model import State, listed
 from sspkit.readers.matrix_lines import MatrixLines
 from sspkit.readers.number_formats import MOST_MISS, is_number, is_whole, label, near_total, value
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from sspkit.basics import checks
-from sspkit.model.layout import Map
-from sspkit.model.mdp import MDP
+from sspkit.model import MDP, Map
 from sspkit.readers.wrappers import is_a, meddler, require_step_of, unwrapped
 from sspkit.worlds.maps import map_of_letters
 from sspkit.worlds.rooms import HEADINGS, room

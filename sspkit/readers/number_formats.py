@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sspkit.basics.arrays import Bools, Floats
+from sspkit.basics import Bools, Floats
 from sspkit.basics.checks import ROUNDING
 
 #: The most by which a row may miss 1 and still be rescaled, with a hair to spare for floats.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sspkit.model.states import State, listed
+from sspkit.model import State, listed
 from sspkit.readers.number_formats import is_whole, label, value
 
 #: What a label may carry to say which side it is on. R calls unnamed columns V1 or X1.

@@ -5,10 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sspkit.basics.progress import progress
-from sspkit.model.layout import Layout
-from sspkit.model.mdp import MDP
-from sspkit.model.states import Action, State
+from sspkit.basics import progress
+from sspkit.model import MDP, Action, Layout, State
 from sspkit.readers.wrappers import is_a, meddler, overrides_reset, require_step_of, unwrapped
 from sspkit.worlds.maps import map_of_letters
 from sspkit.worlds.mazes import MOVES

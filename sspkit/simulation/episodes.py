@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints, offsets, read_only
-from sspkit.basics.display import counted, html_table
-from sspkit.model.mdp import MDP
-from sspkit.model.states import Action, State, States
+from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, read_only
+from sspkit.basics.arrays import offsets
+from sspkit.model import MDP, Action, State, States
 from sspkit.numerics.sampling import Seed
 from sspkit.simulation.rollouts import Agent, Policies, Rollout, checked_size
 

@@ -5,12 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Ints, offsets
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State
+from sspkit.basics import Ints, checks, progress
+from sspkit.basics.arrays import offsets
+from sspkit.model import MDP, Policy, State
 from sspkit.numerics.sampling import Sampler, Seed, generator
 
 #: One policy for every step, or a policy for each step.

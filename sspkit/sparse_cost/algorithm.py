@@ -12,13 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Floats, Ints, read_only
-from sspkit.basics.display import counted, html_table
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import Action, State
+from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, progress, read_only
+from sspkit.model import MDP, Action, Policy, State
 from sspkit.numerics.pair_sets import MOST_GATHERED, PairSets
 from sspkit.numerics.sampling import Seed
 from sspkit.simulation.episodes import endings, summary_table

@@ -14,15 +14,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Sparse, read_only
-from sspkit.basics.display import counted, html_table, text
-from sspkit.basics.progress import progress
+from sspkit.basics import Floats, Sparse, checks, counted, html_table, progress, read_only, text
 from sspkit.chain.graph import steps_from
 from sspkit.chain.markov import induced_terms
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State, States, StateValues
+from sspkit.model import MDP, Policy, State, States, StateValues
 from sspkit.sparse_cost.laws import curves, outcomes_used, split_by_cost
 from sspkit.sparse_cost.supports import Pair, support_pairs
 

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Ints, Sparse, entries_of
+from sspkit.basics import Floats, Ints, Sparse, checks
+from sspkit.basics.arrays import entries_of
 from sspkit.chain.markov import Terms
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
+from sspkit.model import MDP, Policy
 
 
 def outcomes_used(mdp: MDP, policy: Policy) -> tuple[Ints, Ints]:

@@ -10,12 +10,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats, Numbers, Sparse, offsets
+from sspkit.basics import Floats, Numbers, Sparse, checks
+from sspkit.basics.arrays import offsets
 from sspkit.chain.markov import induced_chain, induced_terms
 from sspkit.duration.first_visits import episode_duration, live_states
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
+from sspkit.model import MDP, Policy
 from sspkit.numerics.elimination import Elimination, without_loops
 from sspkit.numerics.linear import Transient
 from sspkit.sparse_cost.laws import outcomes_used, split_by_cost

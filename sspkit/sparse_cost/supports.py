@@ -5,10 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Ints
-from sspkit.model.mdp import MDP
-from sspkit.model.states import Action, State
+from sspkit.basics import Ints, checks
+from sspkit.model import MDP, Action, State
 
 Pair: TypeAlias = tuple[State, Action]
 

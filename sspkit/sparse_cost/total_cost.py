@@ -15,13 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Floats
-from sspkit.basics.display import text
-from sspkit.basics.progress import progress
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State
+from sspkit.basics import Floats, checks, progress, text
+from sspkit.model import MDP, Policy, State
 from sspkit.numerics.squaring import reached
 from sspkit.sparse_cost.laws import curves
 from sspkit.sparse_cost.priced import ADVICE, PricedChain

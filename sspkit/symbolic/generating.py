@@ -11,9 +11,8 @@ import numpy as np
 import sympy
 from scipy import sparse
 
-from sspkit.basics import checks
+from sspkit.basics import checks, progress
 from sspkit.basics.exact_numbers import exactly
-from sspkit.basics.progress import progress
 from sspkit.chain.markov import Chain
 from sspkit.duration.first_visits import live_states
 from sspkit.numerics.exact_resolvent import exact_rows, make_sum_1, resolvent_between, z

@@ -9,8 +9,7 @@ import ipywidgets
 import numpy as np
 import traitlets
 
-from sspkit.model.layout import Cell, Map
-from sspkit.model.states import GridStates, listed
+from sspkit.model import Cell, GridStates, Map, listed
 from sspkit.plots.style import literal
 from sspkit.widgets.controls import choice
 from sspkit.worlds.maps import as_map

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from traitlets import TraitError
 
 from sspkit.basics import checks
-from sspkit.model.states import listed
+from sspkit.model import listed
 from sspkit.plots.output import PAGE_DPI, picture_bundle
 from sspkit.plots.style import figure_size
 from sspkit.widgets.canvas import Canvas

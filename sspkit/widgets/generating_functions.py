@@ -8,9 +8,8 @@ import numpy as np
 import sympy
 from matplotlib.axes import Axes
 
-from sspkit import plots, symbolic
-from sspkit.chain.markov import Chain
-from sspkit.model.states import State
+from sspkit import Chain, plots, symbolic
+from sspkit.model import State
 from sspkit.widgets.controls import choice, slider
 from sspkit.widgets.explorer import Explorer
 

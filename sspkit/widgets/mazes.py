@@ -10,18 +10,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit import plots
-from sspkit.basics import checks
-from sspkit.basics.display import counted
+from sspkit import FirstVisit, episode_duration, first_visit, induced_chain, plots, value_iteration
+from sspkit.basics import checks, counted
 from sspkit.basics.files import write_whole
 from sspkit.chain.graph import can_reach
-from sspkit.chain.markov import induced_chain
-from sspkit.duration.first_visits import FirstVisit, episode_duration, first_visit
-from sspkit.model.layout import Map
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State
-from sspkit.planning.solvers import value_iteration
+from sspkit.model import MDP, Map, Policy, State
 from sspkit.plots.grids import layout_of
 from sspkit.plots.numbers import percent
 from sspkit.readers.map_files import read_map

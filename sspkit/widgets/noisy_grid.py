@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit import plots
-from sspkit.basics.arrays import Ints
-from sspkit.basics.display import counted
-from sspkit.chain.markov import induced_chain
-from sspkit.duration.first_visits import episode_duration, first_visit
-from sspkit.model.layout import Cell, Map
-from sspkit.model.mdp import MDP
-from sspkit.planning.solution import Solution
-from sspkit.planning.solvers import value_iteration
-from sspkit.planning.sweeping import ORDERS, sweeps
+from sspkit import (
+    Solution,
+    episode_duration,
+    first_visit,
+    induced_chain,
+    plots,
+    sweeps,
+    value_iteration,
+)
+from sspkit.basics import Ints, counted
+from sspkit.model import MDP, Cell, Map
+from sspkit.planning.sweeping import ORDERS
 from sspkit.plots import lettering
 from sspkit.plots.decisions import error_curve
 from sspkit.plots.grids import layout_of

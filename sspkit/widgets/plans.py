@@ -8,17 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit import plots
-from sspkit.basics import checks
-from sspkit.basics.display import counted
-from sspkit.basics.progress import progress
-from sspkit.chain.markov import induced_chain
-from sspkit.duration.first_visits import first_visit
-from sspkit.model.mdp import MDP
-from sspkit.model.states import State
+from sspkit import deadline_plan, first_visit, induced_chain, plots, q_learning
+from sspkit.basics import checks, counted, progress
+from sspkit.model import MDP, State
 from sspkit.planning.constrained import ConstrainedPlan, constrained_plan, with_costs
-from sspkit.planning.deadlines import deadline_plan
-from sspkit.planning.learning import q_learning
 from sspkit.plots.numbers import number, percent
 from sspkit.plots.style import GREY
 from sspkit.sparse_cost.supports import Pair

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from sspkit.basics.display import counted
+from sspkit.basics import counted
 from sspkit.numerics.sampling import Seed
 from sspkit.planning.envelope import Envelope, Rule
 from sspkit.planning.search import Search

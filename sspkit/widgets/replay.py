@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from sspkit.planning.solution import Solution
-from sspkit.planning.sweeping import Sweep
+from sspkit import Solution, Sweep
 from sspkit.plots.decisions import error_of
 
 #: The sweeps that are kept hold this many values in all: about 50 MB.

@@ -6,20 +6,17 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from sspkit import plots
-from sspkit.basics import checks
-from sspkit.basics.display import counted
-from sspkit.model.mdp import MDP
-from sspkit.model.policy import Policy
-from sspkit.model.states import State
-from sspkit.plots.numbers import percent
-from sspkit.simulation.episodes import standard_error
-from sspkit.sparse_cost.algorithm import (
+from sspkit import (
     SparseCostEpisode,
+    hit_distribution,
+    plots,
     sparse_cost_episode,
     sparse_cost_episodes,
 )
-from sspkit.sparse_cost.hits import hit_distribution
+from sspkit.basics import checks, counted
+from sspkit.model import MDP, Policy, State
+from sspkit.plots.numbers import percent
+from sspkit.simulation.episodes import standard_error
 from sspkit.sparse_cost.supports import Pair
 from sspkit.widgets.controls import Player, choice, slider
 from sspkit.widgets.explorer import Explorer

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from sspkit.basics import checks
-from sspkit.model.layout import Cell, Layout, Map, Step
-from sspkit.model.mdp import MDP, terminal_values
-from sspkit.model.states import GridStates
+from sspkit.model import MDP, Cell, GridStates, Layout, Map, Step
+from sspkit.model.mdp import terminal_values
 from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_world, open_steps
 from sspkit.worlds.maps import as_map, require_size
 from sspkit.worlds.neighbours import Neighbours

@@ -11,12 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools, Ints, offsets
-from sspkit.model.layout import Layout, Map, Step
-from sspkit.model.mdp import MDP
-from sspkit.model.pairs import Pairs
-from sspkit.model.states import Action, GridStates, State
+from sspkit.basics import Bools, Ints, checks
+from sspkit.basics.arrays import offsets
+from sspkit.model import MDP, Action, GridStates, Layout, Map, Pairs, State, Step
 from sspkit.model.table import Shortcut
 
 #: For each action, its (probability, change of coordinates) outcomes.

@@ -17,9 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sspkit.basics import checks
-from sspkit.basics.arrays import Bools
-from sspkit.model.layout import Cell, Map
+from sspkit.basics import Bools, checks
+from sspkit.model import Cell, Map
 
 MOST_CELLS = 4_000_000
 

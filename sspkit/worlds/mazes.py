@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sspkit.basics import checks
-from sspkit.model.layout import Cell, Layout, Map, Step
-from sspkit.model.mdp import MDP, terminal_values
+from sspkit.model import MDP, Cell, Layout, Map, Step
+from sspkit.model.mdp import terminal_values
 from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_world, open_steps
 from sspkit.worlds.maps import as_map
 

@@ -13,9 +13,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics.arrays import Bools, Floats, Ints, Sparse
-from sspkit.model.layout import Step
-from sspkit.model.states import GridStates
+from sspkit.basics import Bools, Floats, Ints, Sparse
+from sspkit.model import GridStates, Step
 from sspkit.model.table import SpanBackup
 
 # For each of the 256 patterns of open steps: [slot, class]. The compass alternates the classes.

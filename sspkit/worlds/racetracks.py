@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from sspkit.basics import checks
-from sspkit.model.layout import Cell, Step
+from sspkit.model import Cell, Step
 from sspkit.model.rules import Choices
 from sspkit.worlds.maps import Drawing, require_size
 

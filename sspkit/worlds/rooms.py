@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from sspkit.basics import checks
-from sspkit.model.layout import Layout, Map, Step
-from sspkit.model.mdp import MDP
-from sspkit.model.states import GridStates
+from sspkit.model import MDP, GridStates, Layout, Map, Step
 from sspkit.worlds.grid import Moves, grid_world, shifted
 from sspkit.worlds.maps import MOST_CELLS
 

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 
 import sspkit as ssp
 from sspkit import symbolic, worlds
-from sspkit.basics.progress import progress
+from sspkit.basics.waiting import progress
 from sspkit.duration import forward
 from sspkit.numerics import running_times
 

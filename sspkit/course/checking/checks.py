@@ -25,14 +25,7 @@ from sspkit.course.checking.sealing import Sealed
 from sspkit.course.checking.slips import ERRORS, slips, symptoms
 from sspkit.course.checking.storing import dumps, loads
 from sspkit.course.checking.values import SEQUENCE, Opaque, Sampled, clipped, fresh, mapped, shown
-from sspkit.course.checking.verdict import (
-    BY_HAND,
-    CORRECT,
-    NOT_ATTEMPTED,
-    NOT_YET,
-    PARTLY,
-    Verdict,
-)
+from sspkit.course.checking.verdict import BY_HAND, CORRECT, NOT_ATTEMPTED, NOT_YET, PARTLY, Verdict
 
 #: All that a judge or a spot may use, besides its arguments and its own imports.
 PUBLIC_NAMES = {"np": np, "ssp": sspkit, "Comparison": Comparison}

@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from sspkit.course.checking.values import refuse_huge
-from sspkit.model.mdp import MDP
+from sspkit.model import MDP
 
 _TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": float}
 

@@ -15,9 +15,9 @@ import numpy as np
 import sympy
 from scipy import sparse
 
-from sspkit.basics.display import text
-from sspkit.chain.markov import Chain
-from sspkit.model.mdp import MDP
+from sspkit import Chain
+from sspkit.basics import text
+from sspkit.model import MDP
 
 MOST_ITEMS = 2_000_000
 MOST_CHARACTERS = 700

@@ -7,7 +7,7 @@ from html import escape
 from textwrap import indent
 from typing import Any
 
-from sspkit.basics.display import html_table
+from sspkit.basics import html_table
 
 CORRECT, NOT_YET, NOT_ATTEMPTED, BY_HAND = "correct", "not yet", "not attempted", "marked by hand"
 PARTLY = "partly right"

@@ -11,7 +11,7 @@ from pathlib import Path
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from tqdm import tqdm
 
-from sspkit.basics.display import counted
+from sspkit.basics import counted
 from sspkit.course.marking.cells import added_cells, cells_of
 from sspkit.course.marking.downloads import Reader, handed_in
 from sspkit.course.marking.feedback import write_feedback

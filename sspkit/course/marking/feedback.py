@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from sspkit.basics.display import html_table
+from sspkit.basics import html_table
 from sspkit.course.marking.cells import text_of_cells
 from sspkit.course.marking.gradebook import TOTAL, Given, Gradebook, Student, output
 from sspkit.course.marking.roster import MOODLE_FILE
