@@ -38,7 +38,6 @@ from sspkit.course.marking.marks_table import editing
 from sspkit.course.marking.rendering import cell_html
 from sspkit.course.marking.roster import read_roster
 from sspkit.course.marking.submission import NotMarkable
-from sspkit.course.marking.supervisor import Limits
 
 ESSAY = "A robot that keeps its coin betrays it by every move that it makes, " * 3
 CLASS = {
@@ -169,7 +168,7 @@ def test_marks_by_hand_survive_a_run_on_late_files_alone(table):
 def test_an_emailed_notebook_must_name_its_student(table):
     (path := table.with_name("mine.ipynb")).write_bytes(edited())
     with pytest.raises(ValueError, match="names no one on the roster"):
-        mark_class("01", path, table, Limits())
+        mark_class("01", path, table)
     grade(path.rename(table.with_name("mia_503_1_hw.ipynb")))
     assert column(table, "score") == [str(FULL), str(FULL - 2), str(FULL), str(FULL), ""]
 
@@ -209,7 +208,7 @@ def test_a_table_that_is_open_in_excel_does_not_stop_a_run(table, monkeypatch, c
     late = write_folder(table.parent, {"missingmia_503_9_hw.ipynb": edited()})
     with monkeypatch.context() as windows:
         windows.setattr(Path, "replace", replace)
-        mark_class("01", late, table, Limits())
+        mark_class("01", late, table)
     assert "grades.csv is open in another program" in capsys.readouterr().err
     type_into(table, {("501", "one_toss"): "1"})
     Desk(table)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -39,9 +40,10 @@ _PRELOAD = ["sspkit.course.marking.runner", "matplotlib.pyplot", "scipy.optimize
 def mark_class(
     number: str,
     submissions: Path,
-    table: Path,
-    limits: Limits,
+    out: Path,
     *,
+    timeout: float = 30,
+    memory: float = 2000,
     roster: Path | None = None,
     column: str | None = None,
     solutions: Path | None = None,
@@ -49,6 +51,8 @@ def mark_class(
     seed: int | None = None,
 ) -> None:
     """Mark every file in a folder or a zip, saving the marks as they arrive."""
+    table, limits = out, Limits(timeout, memory)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` tidies up as Ctrl-C does.
     if jobs is not None and jobs < 1:
         raise ValueError(f"--jobs is {jobs}; give 1 or more")
     if seed is not None and seed < 0:

@@ -1,6 +1,5 @@
 """The options of ``sspkit grade``."""
 
-import signal
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -45,10 +44,6 @@ def add_parser(subparsers: Any) -> None:
 
 def _run(args: Namespace) -> int:
     from sspkit.course.marking.batch import mark_class
-    from sspkit.course.marking.supervisor import Limits
 
-    limits = Limits(args.timeout, args.memory)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` tidies up as Ctrl-C does.
-    options = {name: vars(args)[name] for name in ("roster", "column", "solutions", "jobs", "seed")}
-    mark_class(args.number, args.submissions, args.out, limits, **options)
+    mark_class(**{k: v for k, v in vars(args).items() if k not in ("command", "run")})
     return 0
