@@ -7,8 +7,8 @@ import nbformat
 from docutils import nodes
 from sphinx.addnodes import pending_xref
 
-from sspkit.course.publishing.saved_notebooks import is_folded, read_for_print
-from sspkit.course.publishing.web_assets import MATHJAX_CONFIG
+from sspkit.course.notebook_files import is_folded
+from sspkit.course.publishing.pages import MATHJAX_CONFIG, read_for_print
 
 project = "sspkit"
 release = installed_version("sspkit")

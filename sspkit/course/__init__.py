@@ -1,5 +1,11 @@
 """Homework checks, marking and the command line."""
 
-from sspkit.course.student import Homework
+from pkgutil import resolve_name
+from typing import Any
 
-__all__ = ["Homework"]
+
+def __getattr__(name: str) -> Any:
+    """Import `Homework` when it is asked for, so that the command line starts without SymPy."""
+    if name != "Homework":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name("sspkit.course.student:Homework")

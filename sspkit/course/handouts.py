@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 from sspkit.basics import counted
 from sspkit.course.checking.exercises import Exercise, Function, Written
 from sspkit.course.homework_format import BLANK_TEXT, CHECKS_CELL, FORMAT, check_called, checks_code
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 _STATEMENT = re.compile(r"## Exercise \d+(: .+\n+\*(\d+) points?, about (\d+) minutes\.\*)")
 _COUNTS = re.compile(r"There (?:is|are) \w+ exercises?(.*?) worth \d+ points?; allow [^.]*\.")

@@ -1,7 +1,6 @@
 """What a homework notebook stores about itself. Every later release must still read this."""
 
 import re
-from pathlib import Path
 
 from nbformat import NotebookNode
 
@@ -42,15 +41,3 @@ def unpublished(source: str) -> str:
     source = re.sub(r"# @title Set-up: (?s:.{,2000}?)importlib\.invalidate_caches\(\)", "", source)
     address = r"\]\(https?://[^\s()]*/(\d\d_\w+\.ipynb)"
     return re.sub(address, r"](../\1", source.replace("# @title ", "# "))
-
-
-def numbered(folder: Path, number: str | int) -> Path:
-    """The notebook of a homework, given as 3, "3" or "03", among those in a folder."""
-    paths = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
-    found = [path for path in paths if path.name[:2] == str(number).zfill(2)]
-    if not found:
-        known = ", ".join(path.name[:2] for path in paths)
-        raise ValueError(f"there is no homework {number!r} in {folder}; choose from {known}")
-    if len(found) > 1:
-        raise ValueError(f"{folder} has both {found[0].name} and {found[1].name}; keep one")
-    return found[0]

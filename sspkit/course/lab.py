@@ -19,11 +19,11 @@ def course_to_open(folder: Path | None) -> Path:
     if folder is None and here is not None and (here / FIRST_LECTURE).is_file():
         return here
     folder = folder or Path("sspkit-course")
-    print(copy_course(folder), flush=True)
+    copy_course(folder)
     return folder.resolve()
 
 
-def open_lab(folder: Path | None, *, browser: bool, port: int | None) -> None:
+def open_lab(folder: Path | None, *, no_browser: bool, port: int | None) -> None:
     """Serve the course until the user stops JupyterLab."""
     if version("ipywidgets").startswith("7."):  # The requirements admit it, for Colab.
         raise ValueError(
@@ -35,7 +35,7 @@ def open_lab(folder: Path | None, *, browser: bool, port: int | None) -> None:
         f"--LabApp.default_url=/lab/tree/{FIRST_LECTURE}",
         "--allow-root",  # In a container there is often no other user.
     ]
-    if not browser:
+    if no_browser:
         options.append("--no-browser")
     if port is not None:
         options.append(f"--port={port}")

@@ -7,7 +7,7 @@ extension, through reopening.json.
 
 from typing import Any
 
-from sspkit.course.publishing.saved_notebooks import WIDGET, is_explorer
+from sspkit.course.notebook_files import WIDGET, is_explorer
 
 
 def keep_pictures(model: dict[str, Any], **_details: Any) -> None:

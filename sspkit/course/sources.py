@@ -23,9 +23,8 @@ from sspkit.course import handouts
 from sspkit.course.checking.checks import Check, packed, unpacked
 from sspkit.course.checking.exercises import Exercise, Worked
 from sspkit.course.checking.verdict import CORRECT
-from sspkit.course.homework_format import CHECKS_CELL, checks_word, defines, numbered
-from sspkit.course.publishing.saved_notebooks import read_notebook
-from sspkit.course.saving import write_notebook
+from sspkit.course.homework_format import CHECKS_CELL, checks_word, defines
+from sspkit.course.notebook_files import NUMBERED, numbered, read_notebook, write_notebook
 from sspkit.datasets import ORIGINALS, enclosing_course
 
 
@@ -50,7 +49,12 @@ def solutions_folder(given: Path | None = None) -> Path:
 
 def homework_numbers(solutions: Path | None = None) -> list[str]:
     """Every homework that has a source, as "01", "02" and so on."""
-    return sorted(path.name[:2] for path in solutions_folder(solutions).glob("[0-9][0-9]_*.ipynb"))
+    return sorted(path.name[:2] for path in solutions_folder(solutions).glob(NUMBERED))
+
+
+def write_handouts(numbers: list[str], solutions: Path | None, out: Path | None) -> None:
+    for number in numbers or homework_numbers(solutions):
+        print(f"Wrote {load_source(number, solutions).publish(out)}", flush=True)
 
 
 def load_source(number: str | int, solutions: Path | None = None) -> "Source":

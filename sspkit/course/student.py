@@ -3,17 +3,21 @@
 import os
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from IPython.display import clear_output, display
 
 from sspkit.basics import counted
+from sspkit.course.checking.checks import Check, unpacked
+from sspkit.course.checking.verdict import NOT_YET, Summary, Verdict
+from sspkit.course.homework_format import checks_word, defines
+from sspkit.course.marking.cells import written_answers
+from sspkit.course.notebook_files import numbered, read_notebook
 from sspkit.datasets import ORIGINALS
-
-if TYPE_CHECKING:
-    from sspkit.course.checking import Check
-    from sspkit.course.checking.verdict import Verdict
 
 
 class Homework:
@@ -39,9 +43,9 @@ class Homework:
         self._failing: dict[str, dict[str, Any]] = {}
         #: For each answer whose cell has failed, what its name was left holding.
         self._stale: dict[str, Any] = {}
-        self._before: dict[str, Any] = {}
+        #: The variables as they were before the cell that is running.
+        self._before = dict(self._answers)
         if "get_ipython" in self._answers and (shell := self._answers["get_ipython"]()):
-            shell.events.register("pre_run_cell", self._before_cell)
             shell.events.register("post_run_cell", self._after_cell)
 
     def check(self, name: str) -> float | None:
@@ -50,8 +54,6 @@ class Homework:
         nbgrader gives full marks to a cell that does not fail, unless its value is a number. So
         there the check raises AssertionError for no marks, and returns the marks for some.
         """
-        from IPython.display import clear_output, display
-
         verdict, nbgrader = self._verdict(name), os.environ.get("NBGRADER_EXECUTION")
         self._failing[name] = verdict.case
         if nbgrader == "autograde":
@@ -69,29 +71,19 @@ class Homework:
 
         If none failed, this is the first case, so that the notebook still runs from the top.
         """
-        from sspkit.course.checking.values import fresh
-
         first = self._check(name).question.cases[0]
         if not first:
             raise ValueError(f"{name} is not a function, so it has no inputs")
         if not self._failing.get(name):
             print(f"No input failed the last check of {name}. This is its first case.")
-        return dict(fresh(self._failing.get(name) or first))
+        return deepcopy(self._failing.get(name) or first)
 
     def progress(self) -> None:
         """Check every answer as it stands now, and show the points."""
-        from IPython.display import display
-
-        from sspkit.course.checking.verdict import Summary
-
         display(Summary(self.number, [self._verdict(name) for name in self._checks]))
 
     @cached_property
-    def _checks(self) -> dict[str, "Check"]:
-        from sspkit.course.checking.checks import unpacked
-        from sspkit.course.homework_format import checks_word, numbered
-        from sspkit.course.publishing.saved_notebooks import read_notebook
-
+    def _checks(self) -> dict[str, Check]:
         if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             # Unseen cases need the references, which must stay out of this process.
             command = [sys.executable, "-P", "-m", "sspkit.course.sources", self.number]
@@ -102,16 +94,14 @@ class Homework:
         stock = ORIGINALS / "notebooks" / "homework"
         return unpacked(self._word or checks_word(read_notebook(numbered(stock, self.number))))
 
-    def _check(self, name: str) -> "Check":
+    def _check(self, name: str) -> Check:
         if not isinstance(name, str) or name not in self._checks:
             found = repr(name) if isinstance(name, str) else f"given as a {type(name).__name__}"
             names = ", ".join(map(repr, self._checks))
             raise ValueError(f"homework {self.number} has no exercise {found}; use one of {names}")
         return self._checks[name]
 
-    def _verdict(self, name: str) -> "Verdict":
-        from sspkit.course.checking.verdict import NOT_YET, Verdict
-
+    def _verdict(self, name: str) -> Verdict:
         check = self._check(name)
         if not check.automatic:
             return replace(check.verdict(""), message=self._written(name))
@@ -122,15 +112,11 @@ class Homework:
 
     def _written(self, name: str) -> str:
         """What marking will find of a written answer. A kernel sees only the saved notebook."""
-        from sspkit.course.marking.cells import written_answers
-
-        path = Path(
-            self._answers.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
-        )
+        path = Path(self._answers.get("__vsc_ipynb_file__") or os.getenv("JPY_SESSION_NAME", ""))
+        if not path.is_file():  # It may be given from the server's folder, and not the kernel's.
+            path = Path(path.name)
         try:
-            words = written_answers(
-                path if path.is_file() else Path(path.name), list(self._checks)
-            )[name].split()
+            words = written_answers(path, list(self._checks))[name].split()
         except (OSError, ValueError, LookupError):
             return "The notebook cannot be read from here. Marking takes all that you add to it."
         if not words:
@@ -138,19 +124,15 @@ class Homework:
         text = " ".join(words if len(words) <= 16 else [*words[:8], "…", *words[-8:]])
         return f"Found {counted(len(words), 'word')} in `{path.name}` as last saved: “{text}”"
 
-    def _before_cell(self, *_: Any) -> None:
-        self._before = dict(self._answers)
-
     def _after_cell(self, result: Any) -> None:
         """Remember a failed cell, since an earlier version of its answer lives on in the kernel."""
-        from sspkit.course.homework_format import defines
-
         error = result and (result.error_before_exec or result.error_in_exec)
         for name in self._checks if error or (result and self._stale) else ():
             if defines(result.info.raw_cell, name):
                 self._stale.pop(name, None)
                 if error and not isinstance(error, NotImplementedError):
                     self._stale[name] = self._before.get(name)
+        self._before = dict(self._answers)
 
     def __repr__(self) -> str:
         return f"<Homework {self.number}>"

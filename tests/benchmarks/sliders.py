@@ -30,7 +30,7 @@ from timing import in_words
 
 import sspkit as ssp
 from sspkit import plots, widgets, worlds
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 #: The rows and columns of a grid, given those of its lecture's.
 SIZES = {

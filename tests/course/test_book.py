@@ -9,15 +9,17 @@ from bs4 import BeautifulSoup
 from course_files import HOMEWORK, LECTURES, ROOT, short_name, write_notebook
 from nbformat.v4 import new_markdown_cell
 
+from sspkit.course.notebook_files import WIDGET, is_folded, read_notebook
 from sspkit.course.publishing.book import build_book
-from sspkit.course.publishing.saved_notebooks import WIDGET, is_folded, read_notebook
 
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 
 
 @pytest.fixture(scope="module")
 def book(tmp_path_factory, npm):
-    return build_book(tmp_path_factory.mktemp("book"), offline=True).parent
+    out = tmp_path_factory.mktemp("book")
+    build_book(out, offline=True)
+    return out
 
 
 def page_of(book, source):

@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell
 
 from sspkit.course.cli import main
 from sspkit.course.lab import FIRST_LECTURE, course_to_open
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 from sspkit.datasets import data_path
 
 DATA = min(path.name for path in ROOT.glob("data/[!.]*"))

@@ -18,7 +18,7 @@ from sspkit.course.checking.checks import unpacked
 from sspkit.course.checking.storing import dumps, loads
 from sspkit.course.checking.values import Opaque, mapped, plain, shown
 from sspkit.course.homework_format import check_called, checks_word
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 from sspkit.course.sources import homework_numbers, load_source
 
 ROOT = Path(__file__).parents[2]

@@ -21,7 +21,7 @@ from sspkit.course.checking.checks import packed, unpacked
 from sspkit.course.checking.exercises import Worked
 from sspkit.course.checking.storing import dumps, loads
 from sspkit.course.checking.values import plain
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 x, y, j = sympy.symbols("x y j")
 k, n = sympy.symbols("k n", integer=True)

@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 import sspkit as ssp
 from sspkit import worlds
 from sspkit.course.cli import main
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 from sspkit.course.sources import load_source
 
 NAME = "40_mine.ipynb"

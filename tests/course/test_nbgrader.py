@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbgrader.api import Gradebook
 
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 SOLUTION = Path(__file__).parents[2] / "notebooks" / "solutions" / "01_policy_to_chain.ipynb"
 HANDOUT = SOLUTION.parents[1] / "homework" / SOLUTION.name

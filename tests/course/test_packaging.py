@@ -20,7 +20,7 @@ from nbformat.v4 import new_code_cell
 from packaging.requirements import Requirement
 from published import PINS
 
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 CONDA_NAMES = {"matplotlib-base": "matplotlib", "nbconvert-core": "nbconvert"}

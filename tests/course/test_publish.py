@@ -16,8 +16,8 @@ from published import OFFLINE, answered, publish
 from sspkit.course.cli import main
 from sspkit.course.homework_format import checks_word, unpublished
 from sspkit.course.marking.gradebook import opened
+from sspkit.course.notebook_files import WIDGET, is_folded, read_notebook
 from sspkit.course.publishing import standalone
-from sspkit.course.publishing.saved_notebooks import WIDGET, is_folded, read_notebook
 
 URL = "https://mathematics.example.org/~someone/teaching/stochastic-shortest-paths/autumn"
 

@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from PIL import Image
 
 from sspkit.course.cli import main
-from sspkit.course.publishing.saved_notebooks import WIDGET
+from sspkit.course.notebook_files import WIDGET
 from sspkit.course.publishing.slides import build_slides, find_lectures
 from sspkit.plots.output import picture_bundle
 

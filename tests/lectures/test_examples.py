@@ -15,7 +15,7 @@ import lecture_runner
 import pytest
 from course_files import LECTURES, ROOT
 
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 PATIENCE = 300
 

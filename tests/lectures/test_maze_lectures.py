@@ -10,7 +10,7 @@ from course_files import LECTURES
 from scipy.sparse.csgraph import shortest_path
 
 import sspkit as ssp
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 from sspkit.symbolic import z
 
 SEEDS = range(8)

@@ -13,12 +13,8 @@ from course_files import HOMEWORK, LECTURES, ROOT, SOLUTIONS, short_name
 from IPython.core.inputtransformer2 import TransformerManager
 from nbconvert.filters import markdown2html_mistune
 
-from sspkit.course.publishing.saved_notebooks import (
-    WIDGET,
-    is_folded,
-    read_for_print,
-    read_notebook,
-)
+from sspkit.course.notebook_files import WIDGET, is_folded, read_notebook
+from sspkit.course.publishing.pages import read_for_print
 from sspkit.course.publishing.slides import SLIDE_TYPES
 
 

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 
 import sspkit as ssp
 from sspkit import plots
-from sspkit.course.publishing.saved_notebooks import read_notebook
+from sspkit.course.notebook_files import read_notebook
 
 
 @pytest.fixture(scope="module")

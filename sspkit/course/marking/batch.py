@@ -30,7 +30,7 @@ from sspkit.course.marking.marks_table import (
 )
 from sspkit.course.marking.roster import Roster, read_roster
 from sspkit.course.marking.supervisor import Limits, workers
-from sspkit.course.saving import write_notebook
+from sspkit.course.notebook_files import write_notebook
 from sspkit.course.sources import Source, load_source, unseen_seed
 
 # Students' processes are forked from a new one that holds these, and never the solutions.

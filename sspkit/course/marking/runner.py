@@ -17,9 +17,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-from sspkit.course import Homework
 from sspkit.course.checking.calling import described
 from sspkit.course.marking.supervisor import Channel
+from sspkit.course.student import Homework
 
 ATTEMPT, AT_THE_END, LEFT_OUT = "attempt", "the end", "left out"
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sspkit.course.publishing.web_assets import MATHJAX
+from sspkit.course.publishing.pages import MATHJAX, script_urls
 from sspkit.datasets import ORIGINALS, enclosing_course
 
 FRONT_PAGE = """<!DOCTYPE html>
@@ -17,12 +17,15 @@ FRONT_PAGE = """<!DOCTYPE html>
 """
 
 
-def build_book(out: Path, *, offline: bool = False) -> Path:
-    """Build the book in `out` from the notebooks' stored outputs, and return its front page.
+def build_book(out: Path, *, offline: bool = False) -> None:
+    """Build the book in `out` from the notebooks' stored outputs.
 
     Any warning from Sphinx is an error, and then `out` stays as it was.
     """
-    checkout = _checkout()
+    here = enclosing_course(Path.cwd())
+    checkout = here if here and (here / "docs/conf.py").is_file() else ORIGINALS
+    if not (checkout / "docs/conf.py").is_file():
+        raise ValueError("The book includes docs/, which only a clone has. Run this in one.")
     if missing := [name for name in ("sphinx", "myst_nb", "furo") if find_spec(name) is None]:
         raise ValueError(
             f"The book needs {', '.join(missing)}. "
@@ -30,7 +33,7 @@ def build_book(out: Path, *, offline: bool = False) -> Path:
         )
     with TemporaryDirectory() as scratch:
         site = Path(scratch, "html")
-        (mathjax,) = MATHJAX.urls(site / "_static", offline=offline)
+        (mathjax,) = script_urls(*MATHJAX, site / "_static", offline)
         command = [sys.executable, "-m", "sphinx", str(checkout), str(site), "--quiet"]
         command += ["--conf-dir", str(checkout / "docs"), "--doctree-dir", f"{scratch}/doctrees"]
         command += ["--fail-on-warning", "--define", f"mathjax_path={mathjax}"]
@@ -39,11 +42,4 @@ def build_book(out: Path, *, offline: bool = False) -> Path:
             raise ValueError("Sphinx found the faults above, so no book was written.")
         (site / "index.html").write_text(FRONT_PAGE, encoding="utf-8")
         shutil.copytree(site, out, dirs_exist_ok=True)
-    return out / "index.html"
-
-
-def _checkout() -> Path:
-    for folder in (enclosing_course(Path.cwd()), ORIGINALS):
-        if folder is not None and (folder / "docs/conf.py").is_file():
-            return folder
-    raise ValueError("The book includes docs/, which only a clone of sspkit has. Run this in one.")
+    print(f"Open {out / 'index.html'}")

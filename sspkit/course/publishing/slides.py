@@ -16,8 +16,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from sspkit.course.publishing.saved_notebooks import is_folded, read_for_print
-from sspkit.course.publishing.web_assets import MATHJAX, MATHJAX_CONFIG, REVEAL
+from sspkit.course.notebook_files import NUMBERED, is_folded, numbered
+from sspkit.course.publishing import pages
 from sspkit.datasets import ORIGINALS, enclosing_course
 
 SLIDE_TYPES = ("slide", "subslide", "fragment", "-", "notes", "skip")
@@ -25,21 +25,16 @@ _HEADINGS = ("h1", "h2", "h3")
 _THEME = Path(__file__).with_name("deck")
 
 
+def build_decks(lectures: Sequence[str], out: Path, offline: bool) -> None:
+    for lecture in find_lectures(lectures):
+        print(f"Open {build_slides(lecture, out, offline=offline)}")
+
+
 def find_lectures(names: Sequence[str]) -> list[Path]:
     """The notebooks that lecture numbers or paths stand for; with none, every lecture."""
     folder = (enclosing_course(Path.cwd()) or ORIGINALS) / "notebooks"
-    lectures = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
-    found = []
-    for name in names:
-        matches = [Path(name)] if Path(name).is_file() else []
-        matches = matches or [p for p in lectures if name.zfill(2) in (p.name[:2], p.stem, p.name)]
-        if not matches:
-            raise ValueError(
-                f"There is no lecture {name!r}. Give a notebook's path, or the number of one of: "
-                f"{', '.join(path.stem for path in lectures)}."
-            )
-        found += matches
-    return found or lectures
+    found = [Path(n) if Path(n).is_file() else numbered(folder, n, "lecture") for n in names]
+    return found or sorted(folder.glob(NUMBERED))
 
 
 def build_slides(lecture: Path, out: Path, *, offline: bool = False) -> Path:
@@ -49,14 +44,14 @@ def build_slides(lecture: Path, out: Path, *, offline: bool = False) -> Path:
         if not urlsplit(str(link["href"])).scheme:  # The deck travels without the notebooks.
             link.unwrap()
     heading = slides.find("h1")
-    (mathjax,) = MATHJAX.urls(out, offline=offline)
-    reveal_style, reveal, notes = REVEAL.urls(out, offline=offline)
+    (mathjax,) = pages.script_urls(*pages.MATHJAX, out, offline)
+    reveal_style, reveal, notes = pages.script_urls(*pages.REVEAL, out, offline)
     page = Template(_theme("page.html")).substitute(
         title=escape(heading.get_text() if heading else lecture.stem),
         style=HtmlFormatter(style="xcode").get_style_defs(".highlight") + _theme("deck.css"),
         script=_theme("deck.js"),
         slides=slides,
-        mathjax_config=json.dumps(MATHJAX_CONFIG),
+        mathjax_config=json.dumps(pages.MATHJAX_CONFIG),
         mathjax=mathjax,
         reveal_style=reveal_style,
         reveal=reveal,
@@ -77,7 +72,7 @@ def _sections(lecture: Path) -> str:
     stacks: list[list[tuple[list[Tag], list[Tag]]]] = []
     heading: Tag | None = None
     step = 0
-    cells = read_for_print(lecture).cells
+    cells = pages.read_for_print(lecture).cells
     kinds = [cell.metadata.get("slideshow", {}).get("slide_type") or "-" for cell in cells]
     if "slide" not in kinds:
         raise ValueError(
@@ -100,7 +95,8 @@ def _sections(lecture: Path) -> str:
         if kind == "notes":
             notes += blocks
         elif kind != "skip" and blocks:
-            step += kind == "fragment" and bool(shown)
+            if kind == "fragment" and shown:
+                step += 1
             if not shown and heading and blocks[0].name not in _HEADINGS:
                 shown.append(copy(heading))
             for block in blocks if step else ():
@@ -111,8 +107,8 @@ def _sections(lecture: Path) -> str:
             if block.name in _HEADINGS:
                 heading = copy(block)
                 heading.attrs = {}
-    pages = ("".join(_screen(*screen) for screen in stack if any(screen)) for stack in stacks)
-    return "\n".join(f"<section>{page}</section>" for page in pages if page)
+    filled = ("".join(_screen(*screen) for screen in stack if any(screen)) for stack in stacks)
+    return "\n".join(f"<section>{screens}</section>" for screens in filled if screens)
 
 
 def _screen(shown: list[Tag], notes: list[Tag]) -> str:

@@ -12,8 +12,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from sspkit.course.handouts import refuse_to_lose_work
-from sspkit.course.publishing.saved_notebooks import WIDGET, is_folded, read_notebook
-from sspkit.course.saving import write_notebook
+from sspkit.course.notebook_files import WIDGET, is_folded, read_notebook, write_notebook
 from sspkit.datasets import ORIGINALS
 
 # `homework_format.unpublished` knows this cell by its first and last lines.
@@ -35,8 +34,8 @@ if not getattr(importlib.util.find_spec("sspkit"), "origin", None):
     importlib.invalidate_caches()"""
 
 
-def publish(url: str, out: Path) -> str:
-    """Fill `out` with what is to be served at `url`, and return the first lecture's address."""
+def publish(url: str, out: Path) -> None:
+    """Fill `out` with what is to be served at `url`."""
     files, links = _addresses(url)
     if not (ORIGINALS / "pyproject.toml").is_file():
         raise ValueError("the wheel is built from the sources, so run this in a clone of sspkit")
@@ -55,7 +54,8 @@ def publish(url: str, out: Path) -> str:
     for name, notebook in notebooks.items():
         _stand_alone(notebook, links + quote(name), set_up)
         write_notebook(out / name, notebook)
-    return links + quote(next(iter(notebooks)))
+    first = links + quote(next(iter(notebooks)))
+    print(f"Put all that is in {out} at {url}\nThe first lecture will be {first}")
 
 
 def _addresses(url: str) -> tuple[str, str]:
@@ -105,8 +105,7 @@ def _stand_alone(notebook: NotebookNode, address: str, set_up: str) -> None:
             cell.source = re.sub(link, lambda found: urljoin(address, found[0]), cell.source)
         elif is_folded(cell):  # Colab folds a cell as a form, and shows its title.
             cell.metadata.cellView = "form"
-            cell.source = "# @title" + (
-                cell.source[1:] if cell.source[:2] == "# " else f"\n{cell.source}"
-            )
+            has_title = cell.source.startswith("# ")
+            cell.source = f"# @title {cell.source[2:]}" if has_title else f"# @title\n{cell.source}"
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop(WIDGET, None)  # Its picture shows until the cell is run.
