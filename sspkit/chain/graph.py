@@ -63,3 +63,17 @@ def surely_reaches(chain: Sparse, targets: Bools) -> Bools:
     """Mark the states from which a chain reaches its absorbing targets with probability 1."""
     hopeless = ~can_reach(chain, targets)
     return ~can_reach(chain, hopeless) if hopeless.any() else ~hopeless
+
+
+def live_states(graph: Sparse, start: Bools, target: Bools) -> Bools:
+    """Mark the states that lie on some way from the start to its first visit to the target."""
+    # Send every arrival to an added node, and from there back to the start. The live states
+    # are then those on a cycle through that node.
+    added = len(start)
+    columns = np.where(target[graph.indices], added, graph.indices)
+    columns = np.concatenate([columns, np.flatnonzero(start)], dtype=np.int32)
+    first = np.concatenate([graph.indptr, [len(columns)]], dtype=np.int32)
+    looped = sparse.csr_array((np.ones(len(columns)), columns, first), (added + 1,) * 2)
+    looped.sum_duplicates()
+    _, part = csgraph.connected_components(looped, connection="strong")
+    return np.asarray(part[:added] == part[added])

@@ -155,10 +155,8 @@ def induced_chain(mdp: MDP, policy: Mapping[State, Any]) -> Chain:
 
     Parameters
     ----------
-    mdp
-        The problem.
-    policy
-        A `Policy`, or a mapping that `Policy` accepts.
+    mdp, policy
+        The problem, and a `Policy` or a mapping that `Policy` accepts.
 
     Examples
     --------

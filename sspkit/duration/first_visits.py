@@ -7,15 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from sspkit.basics import Bools, Floats, Sparse, checks, html_table
+from sspkit.chain.graph import live_states
 from sspkit.chain.markov import Chain, induced_chain, require_chain
-from sspkit.duration.forward import Curves
-from sspkit.model import MDP, GridStates, State, States
-from sspkit.numerics.absorbing import Absorbing, submatrix, without_columns
-from sspkit.numerics.squaring import reached
+from sspkit.model import MDP, State, States, StateValues
+from sspkit.numerics.absorbing import Absorbing, live_part, without_columns
+from sspkit.numerics.curves import Curves, Loop, quantiles
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +25,7 @@ class FirstVisit:
     """
 
     _chain: Absorbing
+    _loop: Loop
     #: What is being timed, in words.
     description: str
 
@@ -51,19 +50,7 @@ class FirstVisit:
 
         As in `scipy.stats`, ``ppf(0)`` is one less than the least possible time.
         """
-        q = checks.points("q", q)
-        for wrong in q[(q < 0) | (q > 1)][:1]:
-            checks.between_0_and_1("q", wrong)
-        found = np.full(q.shape, np.inf)
-        inside = (q > 0) & reached(q, *self._chain.fate, ties=False)
-        at_end = (q > 0) & ~inside & reached(q, *self._chain.fate) & ((q < 1) | self._chain.sure)
-        if inside.any():
-            found[inside] = self._curves.quantiles(q[inside])
-        if at_end.any():
-            found[at_end] = self._chain.most_steps()
-        if (q == 0).any():
-            found[q == 0] = self._chain.fewest_steps() - 1
-        return checks.like_given(found)
+        return quantiles(q, self._chain, self._curves.quantiles, self._chain.extreme)
 
     def median(self) -> float:
         """Return ``ppf(0.5)``."""
@@ -103,7 +90,8 @@ class FirstVisit:
         """
         if self._chain.sure:
             return self
-        return FirstVisit(self._chain.given_arrival(), f"{self.description}, given arrival")
+        description = f"{self.description}, given arrival"
+        return FirstVisit(self._chain.given_arrival(), self._loop, description)
 
     def __repr__(self) -> str:
         return f"<FirstVisit: {self.description}>"
@@ -115,7 +103,7 @@ class FirstVisit:
 
     @cached_property
     def _curves(self) -> Curves:
-        return Curves(self._chain)
+        return Curves(self._chain, self._loop)
 
     def _split_at(self, k: Any) -> tuple[Floats, Floats]:
         k = checks.points("k", k)
@@ -134,9 +122,7 @@ def first_visit(chain: Chain, start: Any, target: Any) -> FirstVisit:
     .. math:: f(k) = \\sum_{s''} \\sum_{s' \\in \\text{target}} \\tilde G^{k-1}_{ss''} G_{s''s'},
 
     where :math:`\\tilde G` is G with the target's columns removed. A start in the target gives
-    the time of the first return. Nothing is computed until the result is asked for: moments then
-    come from a linear solve, and the pmf from the loop below (`forward.carry_forward`), or from
-    repeated squaring where that is quicker.
+    the time of the first return.
 
     Parameters
     ----------
@@ -149,25 +135,28 @@ def first_visit(chain: Chain, start: Any, target: Any) -> FirstVisit:
 
     Examples
     --------
-    >>> G, mass, f = np.array([[0.5, 0.5], [0.25, 0.75]]), np.array([1.0, 0]), np.zeros(4)
-    >>> for k in 1, 2, 3:
-    ...     mass = mass @ G
-    ...     f[k], mass[1] = mass[1], 0  # What arrives is taken out, so it counts once.
-    >>> f[1:]
-    array([0.5  , 0.25 , 0.125])
-    >>> T = first_visit(Chain(G), 0, 1)
+    >>> T = first_visit(Chain([[0.5, 0.5], [0.25, 0.75]]), 0, 1)
     >>> T.pmf([1, 2, 3]), T.mean(), T.ppf(0.9)
     (array([0.5  , 0.25 , 0.125]), 2.0, 4.0)
     """
     G, states = require_chain(chain).matrix, chain.states
-    x, goal = states.distribution(start), states.mask(target)
+    x = states.distribution(start)
+    goal = states.mask(target, may_be_empty=isinstance(target, StateValues))  # an MDP's terminals
     G_tilde = without_columns(G, goal)  # What arrives is taken out, so it counts once.
     g = G @ goal  # From each state, the chance of arriving in one step.
 
-    # f(k) = x G̃^(k−1) g. Asked for the pmf, `carry_forward` reads f(k) = x @ g and then moves
-    # on to x = x @ G̃, for k = 1, 2, … Only the live states have a part in that.
-    absorbing = _live_part(states, live_states(G, x > 0, goal), x, G_tilde, g)
-    return FirstVisit(absorbing, f"from {_named(states, x > 0)} to {_named(states, goal)}")
+    def carry_forward(x: Floats, transposed: Sparse, g: Floats, steps: int) -> tuple[Floats, ...]:
+        f = np.empty(steps)
+        for k in range(steps):
+            f[k] = x @ g  # the mass that arrives at this step
+            x = transposed @ x  # x G̃: the mass that has still not arrived
+        return f, x
+
+    # The result runs that loop on the live states, as far as it is asked to. For a few states and
+    # very many steps it squares G̃ instead, and its moments come from a linear solve.
+    live = live_part(states, live_states(G, x > 0, goal), goal, x, G_tilde, g)
+    description = f"from {_named(states, x > 0)} to {_named(states, goal)}"
+    return FirstVisit(live, carry_forward, description)
 
 
 def episode_duration(mdp: MDP, policy: Mapping[State, Any], start: Any = None) -> FirstVisit:
@@ -178,10 +167,8 @@ def episode_duration(mdp: MDP, policy: Mapping[State, Any], start: Any = None) -
 
     Parameters
     ----------
-    mdp
-        The problem.
-    policy
-        A `Policy`, or a mapping that `Policy` accepts.
+    mdp, policy
+        The problem, and a `Policy` or a mapping that `Policy` accepts.
     start
         One state, or ``{state: probability}``; the MDP's own start if left out.
 
@@ -191,42 +178,10 @@ def episode_duration(mdp: MDP, policy: Mapping[State, Any], start: Any = None) -
     >>> episode_duration(coin, {"a": "go"}).sf(3)
     0.125
     """
-    G, terminal = induced_chain(mdp, policy).matrix, mdp.table.terminal
-    begin = mdp.start_distribution(start)
-    x, G_tilde, g = begin * ~terminal, without_columns(G, terminal), G @ terminal
-    live, arrived = live_states(G, x > 0, terminal), float(begin[terminal].sum())
-    absorbing = _live_part(mdp.states, live, x, G_tilde, g, arrived)
-    return FirstVisit(absorbing, f"from {_named(mdp.states, begin > 0)} to a terminal")
-
-
-def live_states(graph: Sparse, start: Bools, target: Bools) -> Bools:
-    """Mark the states that lie on some way from the start to its first visit to the target."""
-    # Send every arrival to an added node, and from there back to the start. The live states
-    # are then those on a cycle through that node.
-    added = len(start)
-    columns = np.where(target[graph.indices], added, graph.indices)
-    columns = np.concatenate([columns, np.flatnonzero(start)], dtype=np.int32)
-    first = np.concatenate([graph.indptr, [len(columns)]], dtype=np.int32)
-    looped = sparse.csr_array((np.ones(len(columns)), columns, first), (added + 1,) * 2)
-    looped.sum_duplicates()
-    _, part = csgraph.connected_components(looped, connection="strong")
-    return np.asarray(part[:added] == part[added])
-
-
-def _live_part(
-    states: States, live: Bools, x: Floats, G_tilde: Sparse, g: Floats, arrived: float = 0
-) -> Absorbing:
-    """Keep only the live states. Mass that goes to any other has strayed for good."""
-    grid = states.index_at.ravel() >= 0 if isinstance(states, GridStates) else None
-    return Absorbing(
-        moves=submatrix(G_tilde, live),
-        arrives=g[live],
-        strays=(G_tilde @ ~live)[live],
-        start=x[live],
-        arrived=arrived,
-        strayed=float(x[~live].sum()),
-        places=np.flatnonzero(live) if grid is None else np.flatnonzero(grid)[live],
-    )
+    chain, begin = induced_chain(mdp, policy), mdp.start_distribution(start)
+    T = first_visit(chain, mdp.start if start is None else start, mdp.terminals)
+    description = f"from {_named(mdp.states, begin > 0)} to a terminal"
+    return FirstVisit(T._chain.counted_from_0(), T._loop, description)
 
 
 def _named(states: States, marked: Bools) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sspkit.basics import Floats, Numbers, checks, progress
 from sspkit.chain.markov import Chain, require_chain
-from sspkit.numerics.running_times import FLOAT_SECONDS
+from sspkit.numerics.curves import MOST_SECONDS
 
 
 def one_turn(k: int, visits: Numbers, returns: Numbers, f: Numbers) -> Any:
@@ -47,7 +47,7 @@ def first_visit_recursion(chain: Chain, start: Any, target: Any, horizon: int) -
         raise ValueError(
             f"the target has {goal.sum()} states, but the recursion holds for one; use first_visit"
         )
-    if horizon * (horizon + chain.matrix.nnz) > FLOAT_SECONDS * 4e8:
+    if horizon * (horizon + chain.matrix.nnz) > MOST_SECONDS * 4e8:
         raise ValueError(
             f"horizon is {horizon:,}, and the recursion's work grows as its square; "
             "use first_visit(chain, start, target).pmf(k)"

@@ -1,13 +1,13 @@
 """What a problem is: a Markov decision process, checked when it is made."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sspkit.basics import Floats, checks, counted, html_table, text
+from sspkit.basics import Floats, Numbers, checks, counted, html_table, text
 from sspkit.model.layout import Layout
 from sspkit.model.matrices import pairs_from_arrays
 from sspkit.model.pairs import Pairs
@@ -161,6 +161,11 @@ class MDP:
             _ = mdp.table  # A model is ready to solve once it is built.
         return mdp
 
+    def with_rewards(self, rewards: Numbers, ends: Mapping[State, float] | None = None) -> Self:
+        """Return the same moves with a new reward for each outcome, and perhaps new end values."""
+        pairs = replace(self.pairs, reward=rewards)
+        return self.from_pairs(self.states, pairs, ends or self.terminals, self.start, self.layout)
+
     @cached_property
     def table(self) -> Table:
         """The model in floats. It is an error to ask for this if it holds symbols."""
@@ -185,6 +190,11 @@ class MDP:
             return ()
         codes = self.pairs.action[self.pairs.first[index] : self.pairs.first[index + 1]]
         return tuple(self.pairs.action_names[code] for code in codes)
+
+    def by_action(self, state: State, numbers: Numbers) -> dict[Action, Any]:
+        """Label one state's part of an array over the pairs."""
+        actions, first = self.actions(state), self.pairs.first[self.states.index(state)]
+        return dict(zip(actions, numbers[first : first + len(actions)].tolist(), strict=True))
 
     def pair_index(self, state: State, action: Action) -> int:
         """Return the row of the table that belongs to an action in a state."""

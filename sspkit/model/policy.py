@@ -108,10 +108,7 @@ class Policy(Mapping[State, dict[Action, Any]]):
         return read_only(checks.as_floats(self.given))
 
     def __getitem__(self, state: State) -> dict[Action, Any]:
-        actions = self.mdp.actions(state)
-        first = self.mdp.pairs.first[self.mdp.states.index(state)]
-        chances = self.given[first : first + len(actions)].tolist()
-        return {action: p for action, p in zip(actions, chances, strict=True) if p != 0}
+        return {action: p for action, p in self.mdp.by_action(state, self.given).items() if p != 0}
 
     def __iter__(self) -> Iterator[State]:
         return (state for state in self.mdp.states if state not in self.mdp.terminals.states)

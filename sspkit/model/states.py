@@ -75,7 +75,7 @@ class States(Sequence[State]):
             raise UnknownLabel(f"unknown {role} {checks.shown(label)}: {self._why_not(label)}")
         return found
 
-    def mask(self, chosen: Any, role: str = "target") -> Bools:
+    def mask(self, chosen: Any, role: str = "target", may_be_empty: bool = False) -> Bools:
         """Mark one state, or each of a set or list of states. A tuple is always one state."""
         many = isinstance(chosen, Iterable) and not isinstance(chosen, str | tuple)
         labels = chosen if many and chosen not in self else [chosen]
@@ -88,7 +88,7 @@ class States(Sequence[State]):
                     f"the {role} holds {label}; name the states themselves, not a mask over them"
                 )
             marked[index] = True
-        if not marked.any():
+        if not marked.any() and not may_be_empty:
             raise ValueError(f"the {role} is empty; name at least one state")
         return marked
 

@@ -1,7 +1,7 @@
 """An absorbing chain in canonical form, and its moments to full relative accuracy."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sspkit.basics import Bools, Floats, Ints, Sparse, counted, read_only
+from sspkit.basics import Bools, Floats, Ints, Numbers, Sparse, counted, read_only
 from sspkit.basics.arrays import offsets, row_of_each
 from sspkit.chain.graph import steps_from
+from sspkit.model import GridStates, States
 from sspkit.numerics.linear import Transient
 
 
@@ -36,6 +37,7 @@ class Absorbing:
 
     From each, one step ``moves`` to a live state, ``arrives``, or ``strays`` to where the target
     is out of reach. At step 0 the mass is split likewise: ``start``, ``arrived``, ``strayed``.
+    A live state is ``in_target`` only if the chain can start there.
     ``places`` numbers the live states so that, on a grid, like moves have like offsets.
     """
 
@@ -45,6 +47,7 @@ class Absorbing:
     start: Floats
     arrived: float
     strayed: float
+    in_target: Bools
     places: Ints
 
     @cached_property
@@ -72,7 +75,8 @@ class Absorbing:
         return self.solve(np.ones(len(self.start)))
 
     @cached_property
-    def _chances(self) -> Floats:
+    def chances(self) -> Floats:
+        """The chance of arriving from each live state."""
         return self.solve(self.arrives)
 
     @cached_property
@@ -80,7 +84,7 @@ class Absorbing:
         """The chances of arriving and of never arriving, each to its own relative accuracy."""
         if self.sure:
             return 1.0, 0.0
-        reach = self.arrived + self.start @ self._chances
+        reach = self.arrived + self.start @ self.chances
         never = self.strayed + self.start @ self.solve(self.strays)
         return float(reach / (reach + never)), float(never / (reach + never))
 
@@ -106,34 +110,58 @@ class Absorbing:
                 f"the chance of arriving is {reach:.3g}, so there is no arrival to condition on; "
                 "choose a target that can be reached"
             )
-        live = self._chances > 1e-300  # The rest have underflowed, and carry no weight.
-        h, moves = self._chances[live], submatrix(self.moves, live)
+        live = self.chances > 1e-300  # The rest have underflowed, and carry no weight.
+        h, moves = self.chances[live], submatrix(self.moves, live)
         moves.data *= h[moves.indices] / h[row_of_each(moves.indptr)]
         arrives, start = self.arrives[live] / h, self.start[live] * h / reach
-        return Absorbing(moves, arrives, 0 * h, start, self.arrived / reach, 0.0, self.places[live])
+        labels = self.in_target[live], self.places[live]
+        return Absorbing(moves, arrives, 0 * h, start, self.arrived / reach, 0.0, *labels)
 
-    def fewest_steps(self) -> float:
-        """Return the least time of arrival that is possible."""
-        steps = steps_from(self.moves, self.start > 0)[self.arrives > 0]
-        return 0.0 if self.arrived else float(steps.min(initial=np.inf)) + 1
+    def counted_from_0(self) -> "Absorbing":
+        """Return the same, except that a start in an absorbing target has arrived at step 0."""
+        arrived = float(self.start[self.in_target].sum())
+        return replace(self, start=self.start * ~self.in_target, arrived=arrived)
 
-    def most_steps(self) -> float:
-        """Return the greatest time of arrival, which is inf if the live states have a cycle."""
+    def extreme(self, greatest: bool) -> float:
+        """Return the least or the greatest time of arrival. A cycle makes the greatest inf."""
         moves, size = self.moves, len(self.start)
+        if not greatest:
+            steps = steps_from(moves, self.start > 0)[self.arrives > 0]
+            return 0.0 if self.arrived else float(steps.min(initial=np.inf)) + 1
         parts = csgraph.connected_components(moves, connection="strong")[0] if size else 0
         if parts < size or moves.diagonal().any():
             return math.inf
         following, most = dict(enumerate(moves.tolil().rows)), [0] * size
         for state in TopologicalSorter(following).static_order():
             most[state] = 1 + max((most[s] for s in following[state]), default=0)
-        return max(most, default=0)
+        return max((most[s] for s in np.flatnonzero(self.start)), default=0)
 
-    @cached_property
-    def onward(self) -> tuple[Sparse, Ints]:
-        """``moves`` transposed, in its quickest format, and each live state's row in that."""
-        moves, places, size = self.moves, self.places, self.places.max(initial=0) + 1
-        left, entered = places[row_of_each(moves.indptr)], places[moves.indices]
+    def for_stepping(self) -> tuple[Numbers, Sparse, Numbers]:
+        """Return ``start``, ``moves`` transposed and ``arrives``, laid out for speed."""
+        moves, places, size = self.moves.tocoo(), self.places, self.places.max(initial=0) + 1
+        left, entered = places[moves.row], places[moves.col]
         # A grid's matrix has few diagonals, and is much quicker to apply along them.
-        if 0 < len(np.unique(left - entered)) <= min(100, 3 * moves.nnz / size):
-            return sparse.coo_array((moves.data, (entered, left)), (size, size)).todia(), places
-        return moves.T.tocsr(), np.arange(moves.shape[0])
+        if self.sure and 0 < len(np.unique(left - entered)) <= min(100, 3 * moves.nnz / size):
+            onward = sparse.coo_array((moves.data, (entered, left)), (size, size)).todia()
+            return np.bincount(places, self.start), onward, np.bincount(places, self.arrives)
+        # One more state keeps whatever has strayed.
+        strays, stays = sparse.coo_array(self.strays[None]), sparse.eye_array(1)
+        onward = sparse.block_array([[moves.T, None], [strays, stays]], format="csr")
+        return np.append(self.start, self.strayed), onward, np.append(self.arrives, 0)
+
+
+def live_part(
+    states: States, live: Bools, target: Bools, x: Floats, G_tilde: Sparse, g: Floats
+) -> Absorbing:
+    """Keep only the live states. Mass that goes to any other has strayed for good."""
+    grid = states.index_at.ravel() >= 0 if isinstance(states, GridStates) else None
+    return Absorbing(
+        moves=submatrix(G_tilde, live),
+        arrives=g[live],
+        strays=(G_tilde @ ~live)[live],
+        start=x[live],
+        arrived=0.0,
+        strayed=float(x[~live].sum()),
+        in_target=target[live],
+        places=np.flatnonzero(live) if grid is None else np.flatnonzero(grid)[live],
+    )

@@ -16,29 +16,24 @@ from sspkit.numerics.problem import refuse_paying_cycles
 from sspkit.numerics.rounded import policy_values, transient
 
 
-def values_of_policy(policy: Policy, discount: float) -> tuple[Floats, float]:
-    """Return V^π, with −inf where the policy may never end at discount 1, and an error bound."""
-    return _values(_as_table(policy), policy, discount)
-
-
 def value_from(begin: Floats, policy: Policy, discount: float = 1) -> float:
     """Return the mean of V^π over a distribution of starts. States out of reach play no part."""
-    table = _as_table(policy)
+    table = policy_table(policy)
     unseen = ~reachable(table.transitions, begin > 0)
-    values, _ = _values(replace(table, terminal=table.terminal | unseen), policy, discount)
+    values, _ = solve_values(replace(table, terminal=table.terminal | unseen), policy, discount)
     return float(begin[begin > 0] @ values[begin > 0])
 
 
 def occupancy(begin: Floats, policy: Policy) -> Floats:
     """Return the expected uses of each pair by a policy that ends, from its balance equations."""
-    table, visits = _as_table(policy), np.zeros(len(begin))
+    table, visits = policy_table(policy), np.zeros(len(begin))
     live = reachable(table.transitions, begin > 0) & ~table.terminal
     system = transient(replace(table, terminal=~live), np.arange(table.size), 1)
     visits[live] = system.visits(begin[live])
     return visits[policy.mdp.table.pair_state] * policy.probabilities
 
 
-def _as_table(policy: Policy) -> Table:
+def policy_table(policy: Policy) -> Table:
     """Return G^π and r^π as a table with one pair for each state."""
     given, shares = policy.mdp.table, policy.probabilities
     rewards = weighted_means(given.first_pair, shares, given.rewards)
@@ -52,7 +47,8 @@ def _as_table(policy: Policy) -> Table:
     )
 
 
-def _values(table: Table, policy: Policy, discount: float) -> tuple[Floats, float]:
+def solve_values(table: Table, policy: Policy, discount: float) -> tuple[Floats, float]:
+    """Return V^π, with −inf where the policy may never end at discount 1, and an error bound."""
     dead, each = np.zeros(table.size, dtype=bool), np.arange(table.size)
     if discount == 1:
         dead = ~(surely_reaches(table.transitions, table.terminal) | table.terminal)

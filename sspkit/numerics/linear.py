@@ -9,7 +9,6 @@ A⁻¹ counts visits and has no negative entry, so a residual r bounds the error
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +16,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from sspkit.basics import EPSILON, Bools, Floats, Sparse
+from sspkit.basics import EPSILON, Bools, Floats, Sparse, checks
 from sspkit.basics.arrays import row_of_each
 from sspkit.basics.waiting import ticking
 from sspkit.chain.graph import steps_from
@@ -64,11 +63,8 @@ class Transient:
 
     @np.errstate(all="ignore")
     def __init__(self, moves: Sparse, exits: Floats) -> None:
-        if len(exits) > MOST_STATES:
-            raise ValueError(
-                f"this needs a linear solve for {len(exits):,} states, and the limit is "
-                f"{MOST_STATES:,}; use a smaller model, or simulate"
-            )
+        advice = "use a smaller model, or simulate"
+        checks.at_most("the number of states in a linear solve", len(exits), MOST_STATES, advice)
         # Only jumps to another state are kept: time spent waiting in a state just scales b.
         self._moves = moves = without_loops(moves)
         self._rows, size = row_of_each(moves.indptr), len(exits)
@@ -162,9 +158,12 @@ class Transient:
 
     @cached_property
     def _inverse_for_visits(self) -> Callable[..., Floats]:
-        if self.method == "lu" and self._most_jumps.max() > MOST_VISITED_JUMPS:
-            with suppress(TooSlow):
+        if self.method != "elimination" and (jumps := self._most_jumps.max()) > MOST_VISITED_JUMPS:
+            try:
                 return Elimination(self._moves, self._exits).solve
+            except TooSlow:
+                if jumps > 100 * MOST_VISITED_JUMPS:  # Up to there, nine digits are left.
+                    raise
         return self._inverse
 
     def _refine(self, b: Floats) -> tuple[Floats, Floats]:

@@ -1,33 +1,12 @@
-"""Rough estimates of running time, to choose between methods and to refuse hopeless jobs."""
+"""Rough estimates of the time that exact algebra takes, to refuse a hopeless job."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-#: The longest estimate that is accepted, in floats and in exact algebra.
-FLOAT_SECONDS, EXACT_SECONDS = 600, 60
-#: Stepping remembers every step, and squaring every power.
-STORED_STEPS, STORED_FLOATS = 20_000_000, 80_000_000
-
-
-def too_far(steps: float, size: int) -> ValueError:
-    """Return the error for a chain that cannot be followed so far."""
-    return ValueError(
-        f"following {size:,} states for {steps:.3g} steps would take too long; ask about fewer "
-        "or earlier steps, or use mean() and std(), or sspkit.simulate"
-    )
-
-
-def stepping_seconds(transitions: int, steps: float) -> float:
-    """Estimate the time for one sparse product a step."""
-    return steps * (4e-6 + 1e-9 * transitions) if steps <= STORED_STEPS else math.inf
-
-
-def squaring_seconds(size: int, last: float, count: int) -> float:
-    """Estimate the time to visit ``count`` steps up to ``last`` by dense squaring."""
-    floats = math.log2(last + 2) * size**2
-    return floats * (size + count) * 6e-11 if floats <= STORED_FLOATS else math.inf
+#: The longest estimate that is accepted.
+EXACT_SECONDS = 60
 
 
 def require_quick_series(last: int, degree: int, symbols: int, digits: int) -> None:

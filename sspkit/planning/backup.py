@@ -9,11 +9,10 @@ except that a terminal keeps its given value.
 
 from collections.abc import Mapping
 from math import inf
-from typing import Any
 
 import numpy as np
 
-from sspkit.basics import Floats, Numbers, checks
+from sspkit.basics import Floats, checks
 from sspkit.model import MDP, Action, State, StateValues, Table
 
 
@@ -70,13 +69,7 @@ def q_values(
     {'wait': -3.0, 'go': -2.0}
     """
     discount = checks.between_0_and_1("discount", discount)
-    return by_action(mdp, state, pair_values(mdp.table, _guess(mdp, values, discount), discount))
-
-
-def by_action(mdp: MDP, state: State, numbers: Numbers) -> dict[Action, Any]:
-    """Label one state's part of an array over the pairs."""
-    actions, first = mdp.actions(state), mdp.pairs.first[mdp.states.index(state)]
-    return dict(zip(actions, numbers[first : first + len(actions)].tolist(), strict=True))
+    return mdp.by_action(state, pair_values(mdp.table, _guess(mdp, values, discount), discount))
 
 
 def _guess(mdp: MDP, values: Mapping[State, float], discount: float) -> Floats:

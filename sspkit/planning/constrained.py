@@ -6,7 +6,7 @@ is a price λ for a hit, and the best policy at that price is the point furthest
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from itertools import count
 from typing import Any, NamedTuple
@@ -121,12 +121,10 @@ def constrained_plan(
     paid, begin = table.marked(support_pairs(mdp, support)), mdp.start_distribution(start)
     if not (checks.is_number(budget) and (budget := float(budget)) == budget):
         raise ValueError(f"budget is {checks.shown(budget)}; it must be a number of hits, or inf")
-    if len(paid) > MOST_PAIRS:
-        raise ValueError(
-            f"the MDP has {len(paid):,} state–action pairs, and the limit is {MOST_PAIRS:,}; use "
-            "value_iteration(with_costs(mdp, support, unit_cost)), and adjust the unit cost"
-        )
-    counting = _charged(mdp, paid * 1.0, alone=True)
+    advice = "use value_iteration(with_costs(mdp, support, unit_cost)), and adjust the unit cost"
+    checks.at_most("the number of state–action pairs", len(paid), MOST_PAIRS, advice)
+    is_hit = paid[row_of_each(mdp.pairs.first_outcome)]
+    counting = mdp.with_rewards(-1.0 * is_hit, dict.fromkeys(mdp.terminals, 0.0))
 
     def point(policy: Policy) -> _Point:
         own = Policy(mdp, policy)
@@ -184,13 +182,9 @@ def constrained_plan(
     return _plan(mixed, price, begin)
 
 
-def _charged(mdp: MDP, costs: Numbers, alone: bool = False) -> MDP:
-    """Subtract a cost for each pair from the rewards, or let those costs be all that counts."""
-    pairs, terminals = mdp.pairs, dict.fromkeys(mdp.terminals, 0.0) if alone else mdp.terminals
-    reward = (0 if alone else pairs.reward) - costs[row_of_each(pairs.first_outcome)]
-    return MDP.from_pairs(
-        mdp.states, replace(pairs, reward=reward), terminals, mdp.start, mdp.layout
-    )
+def _charged(mdp: MDP, costs: Numbers) -> MDP:
+    """Subtract a cost for each pair from the rewards."""
+    return mdp.with_rewards(mdp.pairs.reward - costs[row_of_each(mdp.pairs.first_outcome)])
 
 
 def _halfway(one: Policy, other: Policy, elsewhere: Policy, begin: Floats) -> Policy | None:

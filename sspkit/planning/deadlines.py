@@ -1,8 +1,7 @@
 """The best chance of arriving in time, by backward induction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -50,9 +49,9 @@ class DeadlinePlan(Sequence[Policy]):
         left = len(self) if steps_left is None else checks.whole_number("steps_left", steps_left)
         if left > len(self):
             raise ValueError(f"steps_left is {left}; it must be at most the deadline, {len(self)}")
-        if left < len(self._kept):
-            return StateValues(self.mdp.states, self._kept[left])
-        chances, _ = next(islice(_induction(self.mdp.table, self._target, left), left, None))
+        chances = self._kept[: left + 1][-1]
+        for _ in progress(range(len(self._kept) - 1, left), "planning backwards"):
+            chances = one_more_step(self.mdp.table, self._target, chances)[0]
         return StateValues(self.mdp.states, chances)
 
     def __len__(self) -> int:
@@ -106,21 +105,24 @@ def deadline_plan(mdp: MDP, target: Any, deadline: int, start: Any = None) -> De
     table, deadline = require_mdp(mdp).table, checks.whole_number("deadline", deadline)
     goal, begin = mdp.states.mask(target), mdp.start_distribution(start)
     longest = min(LONGEST_DEADLINE, MOST_CHOICES // table.size, MOST_WORK // table.transitions.nnz)
-    if deadline > longest:
-        raise ValueError(
-            f"deadline is {deadline:,}; a model of this size allows at most {longest:,}. With no "
-            "deadline, use value_iteration, with value 1 at the target and no other reward"
-        )
+    checks.at_most("for this model, the deadline", deadline, longest, "with none, use reach_plan")
+
     narrow = np.min_scalar_type(-int(np.diff(table.first_pair).max()))
-    choices, by_deadline = np.empty((deadline, table.size), narrow), np.empty(deadline + 1)
-    kept = []
-    for left, (chances, chosen) in enumerate(_induction(table, goal, deadline)):
-        by_deadline[left] = min(float(begin @ chances), 1.0)
-        if left:
-            choices[deadline - left] = chosen - table.first_pair[:-1]
+    choices, chances = np.empty((deadline, table.size), narrow), goal.astype(float)  # W_0
+    by_deadline, kept = np.full(deadline + 1, begin @ chances), [chances]
+    # Ties go to the least mean wait: the steps used, plus the distance still to go at the end.
+    wait = steps_to(table, goal)
+    wait[np.isinf(wait)] = 2 * wait[np.isfinite(wait)].max() + 1
+    for left in progress(range(1, deadline + 1), "planning backwards"):
+        chances, best = one_more_step(table, goal, chances)  # W_k from W_(k−1)
+        waits = np.where(best, 1 + table.transitions @ wait, np.inf)
+        least = -table.best(-waits)
+        chosen = table.first_of(waits <= least[table.pair_state] * (1 + TIE))
+        choices[deadline - left], wait = chosen - table.first_pair[:-1], np.where(goal, 0, least)
+        by_deadline[left] = begin @ chances
         if left * table.size <= MOST_KEPT:
             kept.append(chances)
-    return DeadlinePlan(mdp, read_only(by_deadline), goal, read_only(choices), kept)
+    return DeadlinePlan(mdp, read_only(by_deadline.clip(max=1)), goal, read_only(choices), kept)
 
 
 def one_more_step(table: Table, target: Bools, chances: Floats) -> tuple[Floats, Bools]:
@@ -128,19 +130,3 @@ def one_more_step(table: Table, target: Bools, chances: Floats) -> tuple[Floats,
     by_pair = table.transitions @ chances
     best = table.best(by_pair)
     return np.where(target, 1, best.clip(max=1)), by_pair >= best[table.pair_state] * (1 - TIE)
-
-
-def _induction(table: Table, target: Bools, deadline: int) -> Iterator[tuple[Floats, Ints]]:
-    """Yield the chances and the chosen pairs with 0, 1, … steps left."""
-    # Ties go to the least mean wait: the steps used, plus the distance still to go at the end.
-    wait = steps_to(table, target)
-    wait[np.isinf(wait)] = 2 * wait[np.isfinite(wait)].max() + 1
-    chances = target.astype(float)
-    yield chances, table.first_pair[:-1]
-    for _ in progress(range(deadline), "planning backwards"):
-        chances, best = one_more_step(table, target, chances)
-        waits = np.where(best, 1 + table.transitions @ wait, np.inf)
-        least = -table.best(-waits)
-        chosen = table.first_of(waits <= least[table.pair_state] * (1 + TIE))
-        wait = np.where(target, 0, least)
-        yield chances, chosen

@@ -13,7 +13,6 @@ from sspkit.numerics.sampling import Seed
 from sspkit.planning.solvers import policy_iteration
 from sspkit.simulation.rollouts import Agent
 
-MOST_STEPS, MOST_LEARNERS, MOST_ENTRIES = 10**7, 1_000, 10**7
 CHECKPOINTS = 20
 #: An episode is abandoned after this many steps for each state, in case it is in a dead end.
 PATIENCE = 10
@@ -98,17 +97,10 @@ def q_learning(
     steps = checks.whole_number("steps", steps, 1)
     learners = checks.whole_number("learners", learners, 1)
     exploration = checks.between_0_and_1("exploration", exploration)
-    widest = int(np.diff(table.first_pair).max())
-    for name, size, most in (
-        ("steps", steps, MOST_STEPS),
-        ("learners", learners, MOST_LEARNERS),
-        ("learners × states × actions", learners * table.size * widest, MOST_ENTRIES),
-    ):
-        if size > most:
-            raise ValueError(
-                f"{name} is {size:,}; q_learning allows at most {most:,}. Ask for less, or get "
-                "the exact answer from value_iteration"
-            )
+    widest, advice = int(np.diff(table.first_pair).max()), "ask for less, or use value_iteration"
+    checks.at_most("steps", steps, 10**7, advice)
+    checks.at_most("learners", learners, 1_000, advice)
+    checks.at_most("learners × states × actions", learners * table.size * widest, 10**7, advice)
     best = policy_iteration(mdp, discount)
     explorer, each = Agent(mdp, Policy.uniform(mdp), rng, start), np.arange(learners)
     # A row of pairs for each state, filled up by repeating its last.

@@ -69,14 +69,10 @@ def path_score(result: Evaluation, starts: Iterable[Cell], goal: Cell) -> float:
     >>> path_score(value_iteration(worlds.maze("S..", terminals={(0, 2): 5})), [(0, 0)], (0, 2))
     12.0
     """
-    _require_values_and_a_terminal(result, goal)
-    paths = [intended_path(result.mdp, result.policy, start) for start in starts]
-    return max([0.0, *(sum(result[cell] for cell in path) for path in paths if path[-1] == goal)])
-
-
-def _require_values_and_a_terminal(result: Evaluation, goal: Cell) -> None:
     checks.result_of("value_iteration", "result", result, Evaluation)
     if goal not in result.mdp.terminals.states:
         raise ValueError(
             f"the goal is {checks.shown(goal)}; give a terminal: {listed(result.mdp.terminals)}"
         )
+    paths = [intended_path(result.mdp, result.policy, start) for start in starts]
+    return max([0.0, *(sum(result[cell] for cell in path) for path in paths if path[-1] == goal)])

@@ -8,7 +8,7 @@ import numpy as np
 from sspkit.basics import Bools, Floats, counted, html_table, read_only
 from sspkit.model import MDP, Action, Policy, State, StateValues
 from sspkit.numerics.accuracy import power_of_ten_above
-from sspkit.planning.backup import by_action, pair_values
+from sspkit.planning.backup import pair_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +44,7 @@ class Evaluation:
 
     def q_values(self, state: State) -> dict[Action, float]:
         """Return the value of taking each action of a state, and following the policy after."""
-        return by_action(self.mdp, state, self._q)
+        return self.mdp.by_action(state, self._q)
 
     def __repr__(self) -> str:
         return (
@@ -99,7 +99,7 @@ class Solution(Evaluation):
 
         At discount 1 a free loop ties with the way out of it. `policy` takes the way out.
         """
-        marks = by_action(self.mdp, state, self.best_pairs)
+        marks = self.mdp.by_action(state, self.best_pairs)
         return tuple(action for action, best in marks.items() if best)
 
     def _actions(self, state: State) -> str:

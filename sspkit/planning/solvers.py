@@ -15,7 +15,7 @@ from typing import Any
 from sspkit.basics import Bools, Floats, Ints, checks, progress
 from sspkit.model import MDP, Policy, State, StateValues
 from sspkit.numerics.accuracy import Accuracy
-from sspkit.numerics.evaluation import values_of_policy
+from sspkit.numerics.evaluation import policy_table, solve_values
 from sspkit.numerics.exact import Exact
 from sspkit.numerics.improvement import Improver
 from sspkit.numerics.problem import Problem, naming_endless_rewards
@@ -143,10 +143,8 @@ def evaluate(mdp: MDP, policy: Mapping[State, Any], discount: float = 1) -> Eval
 
     Parameters
     ----------
-    mdp
-        The problem.
-    policy
-        A `Policy`, or a mapping that `Policy` accepts.
+    mdp, policy
+        The problem, and a `Policy` or a mapping that `Policy` accepts.
     discount
         :math:`\\gamma`, from 0 to 1 inclusive. At 1, a state from which the policy may never end
         has value −inf, and a cycle that pays for ever is an error.
@@ -164,7 +162,8 @@ def evaluate(mdp: MDP, policy: Mapping[State, Any], discount: float = 1) -> Eval
     -36.0
     """
     policy, discount = Policy(mdp, policy), checks.between_0_and_1("discount", discount)
-    values, bound = values_of_policy(policy, discount)
+    table = policy_table(policy)  # G^π and r^π
+    values, bound = solve_values(table, policy, discount)  # (I − γ G^π) V = r^π
     return Evaluation(policy, discount, StateValues(mdp.states, values), bound)
 
 

@@ -97,47 +97,39 @@ def sweeps(
         raise ValueError(f"order is {checks.shown(order)}; it must be one of {ORDERS}")
     problem = Problem(mdp, discount, any_rewards=True)
     refuse_paying_cycles(mdp.table, problem.dead, mdp.states)
-    return _sweeps(problem, order, checks.positive("tolerance", tolerance), _error_bound(problem))
-
-
-def _sweeps(
-    problem: Problem, order: str, tolerance: float, error_bound: Callable[[Floats], float]
-) -> Iterator[Sweep]:
+    tolerance, error_bound = checks.positive("tolerance", tolerance), _error_bound(problem)
     table, live = problem.table, ~problem.table.terminal
-    ring = _rings(problem) if order == "frontier" else np.ones(table.size, dtype=int)
+    ring = np.ones(table.size, dtype=int)  # the sweep at which each state joins
+    if order == "frontier":
+        best = table.terminal & ~problem.dead & (table.terminal_values == problem.bound.best_end)
+        ring = unreached_last(steps_to(table, best)).astype(int)
     states = np.flatnonzero(live)[np.argsort(ring[live], kind="stable")]
     wave = np.zeros(len(states), dtype=int) if order == "synchronous" else _waves(table, states)
     states = states[np.argsort(wave, kind="stable")]
-    spans = [slice(*ends) for ends in pairwise(offsets(np.bincount(wave)).tolist())]
+    waves = [slice(*ends) for ends in pairwise(offsets(np.bincount(wave)).tolist())]
     backup = span_backups(table, states, problem.discount)
 
-    values, backups = _first_values(problem), 0
-    for number in range(1, MOST_SWEEPS + 1):
-        before, swept = values.copy(), live & (ring <= number)
-        for span in spans:
-            now = swept[states[span]]
-            if now.any():
-                values[states[span][now]] = backup(values, span)[now]
-        backups += int(swept.sum())
-        change, bound = float(abs(values - before).max()), error_bound(values)
-        labelled = problem.labelled(values)
-        joined = read_only(live & (ring == number))
-        yield Sweep(number, labelled, change, bound, backups, read_only(swept), joined)
-        if bound <= tolerance:
-            return
-        if change == 0 and number >= ring.max():
-            break
-    raise ValueError(
-        f"after {counted(number, 'sweep')} the error bound is still {bound:.2g}, above the "
-        f"tolerance {tolerance:g}; use value_iteration, which does not depend on sweeps alone"
-    )
+    def each_sweep(values: Floats) -> Iterator[Sweep]:  # Apart, so that bad input fails at once.
+        backups = 0
+        for number in range(1, MOST_SWEEPS + 1):
+            before, swept = values.copy(), live & (ring <= number)
+            for span in waves:
+                if (now := swept[states[span]]).any():
+                    values[states[span][now]] = backup(values, span)[now]  # V(s) ← max Q(s, a)
+            backups += int(swept.sum())
+            change, bound = float(abs(values - before).max()), error_bound(values)
+            marks = read_only(swept), read_only(live & (ring == number))
+            yield Sweep(number, problem.labelled(values), change, bound, backups, *marks)
+            if bound <= tolerance:
+                return
+            if change == 0 and number >= ring.max():
+                break
+        raise ValueError(
+            f"after {counted(number, 'sweep')} the error bound is still {bound:.2g}, above the "
+            f"tolerance {tolerance:g}; use value_iteration, which does not depend on sweeps alone"
+        )
 
-
-def _rings(problem: Problem) -> Ints:
-    """Number the states by their steps from the best terminal; any that cannot reach it last."""
-    table = problem.table
-    best = table.terminal & ~problem.dead & (table.terminal_values == problem.bound.best_end)
-    return unreached_last(steps_to(table, best)).astype(int)
+    return each_sweep(_first_values(problem))
 
 
 def _waves(table: Table, states: Ints) -> Ints:

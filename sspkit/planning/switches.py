@@ -4,7 +4,7 @@ A policy is best for as long as no pair has a positive advantage, and each advan
 α + r β. So the next switch is the first root −α/β of a rising line. Take that pair, and repeat.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from math import inf
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import checks, counted, html_table, progress, text
+from sspkit.basics import checks, html_table, progress, text
 from sspkit.basics.arrays import EPSILON, Bools, Ints, read_only
 from sspkit.model import MDP, Policy, State, listed, require_mdp
 from sspkit.numerics.accuracy import ABSOLUTE, RELATIVE
@@ -22,8 +22,6 @@ from sspkit.numerics.parametric import Lines
 from sspkit.numerics.problem import Problem, refuse_paying_cycles
 from sspkit.numerics.rounded import Assessment
 from sspkit.planning.solvers import policy_iteration
-
-MOST_STATES, MOST_OUTCOMES = 10_000, 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,7 +122,10 @@ def policy_switches(mdp: MDP, low: float, high: float, discount: float = 1) -> l
     low, high = checks.finite("low", low), checks.finite("high", high)
     if low > high:
         raise ValueError(f"low is {low} and high is {high}; give the lower end first")
-    problem = Problem(_within_limits(mdp), discount, any_rewards=True)
+    advice = "each switch needs a solve, so use value_iteration at the rewards that matter to you"
+    checks.at_most("the number of states", len(require_mdp(mdp).states), 10_000, advice)
+    checks.at_most("the number of outcomes", mdp.table.transitions.nnz, 10**6, advice)
+    problem = Problem(mdp, discount, any_rewards=True)
     if problem.dead.any():
         refuse_paying_cycles(_with_living_reward(mdp, high).table, problem.dead, mdp.states)
 
@@ -210,18 +211,7 @@ def _is_best_at_the_end(problem: Problem, lines: Lines) -> bool:
 def _with_living_reward(mdp: MDP, r: float) -> MDP:
     rewards = mdp.pairs.reward_of(np.arange(len(mdp.pairs.next_state))) + r
     rewards[abs(rewards) <= 4 * EPSILON * abs(r)] = 0  # Rounding must not make a free cycle pay.
-    return MDP.from_pairs(mdp.states, replace(mdp.pairs, reward=rewards), mdp.terminals, None)
-
-
-def _within_limits(mdp: MDP) -> MDP:
-    table = require_mdp(mdp).table
-    if table.size > MOST_STATES or table.transitions.nnz > MOST_OUTCOMES:
-        raise ValueError(
-            f"this MDP has {counted(table.size, 'state')} and {table.transitions.nnz:,} outcomes; "
-            f"policy_switches takes up to {MOST_STATES:,} and {MOST_OUTCOMES:,}, since it solves "
-            "once for each switch; use value_iteration at the living rewards that matter to you"
-        )
-    return mdp
+    return mdp.with_rewards(rewards)
 
 
 def _endless(mdp: MDP, pair: int, corner: Corner, high: float) -> ValueError:

@@ -9,53 +9,47 @@ where the last factor sums over any number of free steps.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from heapq import heappop, heappush
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sspkit.basics import Floats, checks, progress, text
 from sspkit.model import MDP, Policy, State
-from sspkit.numerics.squaring import reached
+from sspkit.numerics.curves import quantiles, reached
 from sspkit.sparse_cost.laws import curves
 from sspkit.sparse_cost.priced import ADVICE, PricedChain
+
+#: {c: the mass that is due to enter x_c}, and {total: its chance so far}.
+Due: TypeAlias = dict[int, Floats]
+Ended: TypeAlias = dict[int, float]
 
 
 class CostDistribution:
     """The law of the total cost C; see `cost_distribution`."""
 
-    def __init__(self, steps: PricedChain) -> None:
-        self._steps, self._chain = steps, steps.chain
+    def __init__(self, steps: PricedChain, loop: Callable[[Due, Ended], Iterator[int]]) -> None:
+        self._steps, self._chain, self._loop = steps, steps.chain, loop
         #: The chance that the episode ends, Pr(C < inf).
         self.reach_probability = steps.chain.fate[0]
-        # How many c are done; {c: the mass that is due to enter x_c}; {total: its chance so far}.
-        self._so_far = 0, {0: steps.chain.start}, dict(steps.at_once)
+        self._so_far: tuple[int, Due, Ended] = 0, {0: steps.chain.start}, {}
 
     def _follow(self, last: Callable[[], float]) -> None:
-        """Work out x_c for each c that can occur, until all totals up to ``last()`` are known."""
-        steps, (done, due, ended) = self._steps, self._so_far
-        while due and min(due) + steps.least_last <= last():
-            steps.require_room(done)
-            due, ended, order = dict(due), dict(ended), sorted(due)  # in case of an interrupt
-            for _ in progress(range(stride := 16 + done // 4), "following the costs"):
-                x = steps.free(due.pop(c := heappop(order)))
-                for cost, onward in steps.paid.items():
-                    if (mass := onward @ x).max() > 1e-305:  # Any less has all but underflowed.
-                        if c + cost not in due:
-                            heappush(order, c + cost)
-                        due[c + cost] = due.get(c + cost, 0) + mass
-                for total, chance in zip(c + steps.last_costs, steps.ending @ x, strict=True):
-                    ended[total] = ended.get(total, 0) + chance
-                checks.at_most("states × open totals", len(x) * len(due), 10**8, ADVICE)
-                if not due:
-                    break
-            self._so_far = (done := done + stride), due, ended
+        """Run the loop until all totals up to ``last()`` are known."""
+        done, due, ended = self._so_far
+        while due and min(due) + self._steps.least_last <= last():
+            self._steps.require_room(done)
+            due, ended = dict(due), dict(ended)  # in case of an interrupt
+            for _ in progress(islice(self._loop(due, ended), 16 + done // 4), "following costs"):
+                done += 1
+            self._so_far = done, due, ended
 
     def _table(self) -> tuple[Floats, Floats]:
         chain, (_, due, ended) = self._chain, self._so_far
         # Episodes that are under way, and will end, are listed at a cost beyond any other.
-        later = sum(x.sum() if chain.sure else x @ chain._chances for x in due.values())
+        later = sum(x.sum() if chain.sure else x @ chain.chances for x in due.values())
         values, chances = np.array([*sorted(ended.items()), (np.finfo(float).max, later)]).T
         return values, np.append(chances, chain.fate[1])
 
@@ -78,7 +72,7 @@ class CostDistribution:
 
     def ppf(self, q: Any) -> Any:
         """Return the value at risk: the least c with Pr(C ≤ c) ≥ q, or inf if there is none."""
-        return _at_each(q, self._quantile)
+        return quantiles(q, self._chain, np.vectorize(self._quantile, [float]), self._steps.extreme)
 
     def _quantile(self, q: Any) -> float:
         def first_to_reach() -> float:
@@ -88,17 +82,12 @@ class CostDistribution:
             tie = reached(q, below, above) & (chances[:-1] > 1e-9 * min(q, 1 - q))
             return float(values[(tie | reached(q, below, above, ties=False)).argmax()])
 
-        if q == 0:
-            return self._steps.extreme(-1) - 1  # as in scipy.stats
-        if not reached(q, *self._chain.fate, ties=False):  # It takes every episode that ends.
-            enough = reached(q, *self._chain.fate) and (q < 1 or self._chain.sure)
-            return self._steps.extreme(1) if enough else math.inf
         self._follow(first_to_reach)
         return first_to_reach()
 
     def mean(self) -> float:
         """Return the mean cost, from a linear solve. It is inf unless the end is sure."""
-        return self._excess(0, {0: self._chain.start}, self._steps.at_once)
+        return self._excess(0, {0: self._chain.start}) if self._chain.sure else math.inf
 
     def cvar(self, q: Any) -> Any:
         """Return the mean of the worst 1 − q of the mass, which is inf unless the end is sure.
@@ -106,32 +95,25 @@ class CostDistribution:
         With v = ppf(q), it is :math:`v + \\mathbb{E}[\\max(C - v, 0)] / (1 - q)`. An episode that
         is still under way at v counts with its mean cost to go, so no tail is cut off.
         """
-        return _at_each(q, self._tail_mean)
+        return checks.like_given(np.vectorize(self._tail_mean, [float])(checks.points("q", q)))
 
     def _tail_mean(self, q: float) -> float:
-        v = self._quantile(q) if self._chain.sure else math.inf
+        q = checks.between_0_and_1("q", q)
+        v = self.ppf(q) if self._chain.sure else math.inf
         if v == math.inf or q == 1:
             return v
         _, due, ended = self._so_far
-        return v + self._excess(v, due, {c: p for c, p in ended.items() if c > v}) / (1 - q)
+        beyond = sum((total - v) * chance for total, chance in ended.items() if total > v)
+        return float(v + (beyond + self._excess(v, due)) / (1 - q))
 
-    def _excess(self, v: float, due: Mapping[int, Floats], ended: Mapping[int, float]) -> float:
-        """Return the sum of chance × (C − v) over these episodes, under way and ended."""
-        if not self._chain.sure:
-            return math.inf
+    def _excess(self, v: float, due: Due) -> float:
+        """Return the sum of chance × (C − v) over these episodes, which are under way."""
         steps = self._steps
-        running = sum(x @ (c + steps.least_last - v + steps.to_go) for c, x in due.items())
-        return float(running + sum((total - v) * chance for total, chance in ended.items()))
+        return float(sum(x @ (c + steps.least_last - v + steps.to_go) for c, x in due.items()))
 
     def __repr__(self) -> str:
         ending = f"chance of ending {text(self.reach_probability)}"
         return f"<CostDistribution: mean {text(self.mean())}, {ending}>"
-
-
-def _at_each(q: Any, function: Callable[[float], float]) -> Any:
-    q = checks.points("q", q)
-    found = [function(checks.between_0_and_1("q", level)) for level in q.flat]
-    return checks.like_given(np.reshape(found, q.shape))
 
 
 def cost_distribution(mdp: MDP, policy: Mapping[State, Any], start: Any = None) -> CostDistribution:
@@ -157,4 +139,21 @@ def cost_distribution(mdp: MDP, policy: Mapping[State, Any], start: Any = None) 
     >>> C.pmf([3, 4, 6]).tolist(), C.mean(), C.ppf(0.9), round(C.cvar(0.9), 9)
     ([0.5, 0.0, 0.25], 6.0, 12.0, 15.75)
     """
-    return CostDistribution(PricedChain(mdp, Policy(mdp, policy), start))
+    steps = PricedChain(mdp, Policy(mdp, policy), mdp.start_distribution(start))
+
+    def by_cost(due: Due, ended: Ended) -> Iterator[int]:
+        order = sorted(due)
+        while order:
+            c = heappop(order)  # the least cost so far that can still occur
+            x = steps.free(due.pop(c))  # x_c: what is due, and any free steps after that
+            for cost, onward in steps.paid.items():
+                if (mass := onward @ x).max() > 1e-305:  # Any less has all but underflowed.
+                    if c + cost not in due:
+                        heappush(order, c + cost)
+                    due[c + cost] = due.get(c + cost, 0) + mass  # x_c G_cost
+            for total, chance in zip(c + steps.last_costs, steps.ending @ x, strict=True):
+                ended[total] = ended.get(total, 0) + chance
+            checks.at_most("states × open totals", len(x) * len(due), 10**8, ADVICE)
+            yield c
+
+    return CostDistribution(steps, by_cost)  # It runs that loop as far as it is asked to.

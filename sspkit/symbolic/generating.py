@@ -13,8 +13,8 @@ from scipy import sparse
 
 from sspkit.basics import checks, progress
 from sspkit.basics.exact_numbers import exactly
+from sspkit.chain.graph import live_states
 from sspkit.chain.markov import Chain
-from sspkit.duration.first_visits import live_states
 from sspkit.numerics.exact_resolvent import exact_rows, make_sum_1, resolvent_between, z
 from sspkit.numerics.running_times import require_quick_series
 

@@ -11,8 +11,7 @@ from scipy import sparse, stats
 import sspkit as ssp
 from sspkit import symbolic, worlds
 from sspkit.basics.waiting import progress
-from sspkit.duration import forward
-from sspkit.numerics import running_times
+from sspkit.numerics import curves
 
 
 def close(expected, rel=1e-12):
@@ -34,7 +33,7 @@ def geometric(p):
 @pytest.fixture(params=["squaring", "stepping"])
 def either_method(request, monkeypatch):
     other = "stepping" if request.param == "squaring" else "squaring"
-    monkeypatch.setattr(running_times, f"{other}_seconds", lambda *_: math.inf)
+    monkeypatch.setattr(curves, f"{other}_seconds", lambda *_: math.inf)
 
 
 def test_our_small_maze():
@@ -207,8 +206,8 @@ def test_a_large_grid_with_obstacles_against_a_plain_loop():
 def test_a_long_search_for_a_quantile_is_one_job_with_one_bar(monkeypatch):
     # Many short loops would each finish before their own bar appeared.
     loops = []
-    monkeypatch.setattr(forward, "progress", lambda *args: loops.append(args) or progress(*args))
-    monkeypatch.setattr(running_times, "squaring_seconds", lambda *_: math.inf)
+    monkeypatch.setattr(curves, "progress", lambda *args: loops.append(args) or progress(*args))
+    monkeypatch.setattr(curves, "squaring_seconds", lambda *_: math.inf)
     ring = sparse.csr_array(np.roll(np.eye(1000), 1, axis=1)).tolil()
     ring[998, 999], ring[998, 0] = 0.004, 0.996
     laps = math.ceil(math.log(0.5) / math.log(0.996))

@@ -101,7 +101,7 @@ def test_a_state_with_many_actions():
     [
         (lambda w: ssp.deadline_plan(w, (0, 2), -1), "deadline is -1"),
         (lambda w: ssp.deadline_plan(w, (0, 2), 2.5), "whole number"),
-        (lambda w: ssp.deadline_plan(w, (0, 2), 10**12), "at most 1,000,000"),
+        (lambda w: ssp.deadline_plan(w, (0, 2), 10**12), "the limit is 1,000,000"),
         (lambda w: ssp.deadline_plan(w, (5, 5), 3), "unknown target"),
         (lambda w: ssp.deadline_plan(w, [], 3), "empty"),
         (lambda w: ssp.deadline_plan("S.G", (0, 2), 3), "must be an MDP"),

@@ -196,7 +196,7 @@ def test_crossing_a_free_loop_says_where_to_stop():
         ((roads(1), -inf, 0), "low is -inf"),
         ((roads(1), -1, 0, 1.5), "discount is 1.5"),
         (("grid", -1, 0), "must be an MDP"),
-        ((worlds.navigation(101, 100), -1, 0), "10,100 states.*use value_iteration"),
+        ((worlds.navigation(101, 100), -1, 0), "states is 10,100.*use value_iteration"),
     ],
 )
 def test_bad_input(arguments, message):
