@@ -9,15 +9,8 @@ from sspkit.worlds.maps import MOST_CELLS, parse_map
 def read_map(path: FilePath) -> Map:
     """Read a floor plan from a file, for `maze` or `navigation`.
 
-    Parameters
-    ----------
-    path
-        A file, found as `data_path` finds it, in any form that `parse_map` reads. A spreadsheet
-        has one character in each cell, or one row of the map in each row's first cell.
-
-    Returns
-    -------
-    Map
+    The file is found as `data_path` finds it, and may be in any form that `parse_map` reads. A
+    spreadsheet has one character in each cell, or one row of the map in each row's first cell.
 
     Examples
     --------
@@ -28,16 +21,13 @@ def read_map(path: FilePath) -> Map:
         # A cell with thin walls takes up to eight characters, and a spreadsheet doubles that.
         checks.at_most("the number of characters", len(text), 16 * MOST_CELLS, "use a coarser grid")
         lines = text.splitlines()
-        separator = declared_separator(lines) or _separator(lines)
+        # A comma on a line or two is a slip of the finger, to be reported where it stands.
+        filled = [line for line in lines if line.strip()]
+        common = (s for s in ",;\t" if 2 * sum(s in line for line in filled) > len(filled))
+        separator = declared_separator(lines) or next(common, None)
         if separator or any(line.startswith('"') for line in lines):
             lines = list(map(_joined, split(lines, separator or ",", skip_spaces=False)))
         return parse_map("\n".join(lines))
-
-
-def _separator(lines: list[str]) -> str | None:
-    # A comma on a line or two is a slip of the finger, to be reported where it stands.
-    filled = [line for line in lines if line.strip()]
-    return next((s for s in ",;\t" if 2 * sum(s in line for line in filled) > len(filled)), None)
 
 
 def _joined(line: Line) -> str:

@@ -1,9 +1,8 @@
 """Models to work on: built from a rule, read from a file, or taken from an environment."""
 
 from sspkit.readers.chain_files import read_chain
+from sspkit.readers.environments import from_gymnasium, from_minigrid
 from sspkit.readers.map_files import read_map
-from sspkit.readers.minigrids import from_minigrid
-from sspkit.readers.toy_text import from_gymnasium
 from sspkit.worlds.compass import navigation, slip_outcomes
 from sspkit.worlds.maps import parse_map
 from sspkit.worlds.mazes import maze

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from sspkit.basics import checks
-from sspkit.model import MDP, Cell, GridStates, Layout, Map, Step
+from sspkit.model import MDP, Cell, Layout, Map, Step
 from sspkit.model.mdp import terminal_values
-from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_world, open_steps
-from sspkit.worlds.maps import as_map, require_size
+from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_pairs, open_steps
+from sspkit.worlds.maps import as_map, grid_shape
 from sspkit.worlds.neighbours import Neighbours
 
+#: Clockwise, so that cardinal and diagonal moves alternate.
 COMPASS: dict[str, Step] = {
     "N": (-1, 0),
     "NE": (-1, 1),
@@ -85,13 +86,24 @@ def navigation(
     [(0.1, (0, 6)), (0.8, (1, 6)), (0.1, (1, 7))]
     """
     noise, reward = checks.chance("noise", noise), checks.finite("reward", reward)
-    plan = _with_obstacles(_plan(rows, cols), () if obstacles is None else obstacles)
-    states = free_cells(plan)
-    if terminals is None:
-        terminals = _default_terminals(plan, states, reward)
+    living_reward = checks.finite("living_reward", living_reward)
+    if isinstance(rows, str | Map):
+        plan = as_map(rows)
+    else:
+        shape = checks.whole_number("rows", rows, 1), checks.whole_number("cols", cols, 1)
+        plan = Map.of_blocks(np.ones(grid_shape(*shape), dtype=bool))
+    plan = _with_obstacles(plan, () if obstacles is None else obstacles)
+    states, corner = free_cells(plan), (0, plan.shape[1] - 1)
     if start is None:
-        corner = (0, plan.shape[1] - 1)
         start = plan.start or (corner if corner in states else None)
+    if terminals is None:
+        marked = dict.fromkeys(plan.goals, reward) | dict.fromkeys(plan.holes, -reward)
+        terminals = marked or {(2, 0): reward, (0, 0): -reward, (4, 0): -reward}
+        if lost := [cell for cell in terminals if cell not in states]:
+            raise ValueError(
+                f"the default terminal {lost[0]} is blocked, or off the {plan.shape[0]}×"
+                f"{plan.shape[1]} grid; choose others with terminals={{cell: value}}"
+            )
 
     def rule(pattern: int) -> Moves:
         valid = chosen_by(pattern, COMPASS)
@@ -100,45 +112,25 @@ def navigation(
             for action in valid
         } or {"stay": [(1, STAY)]}
 
-    patterns = open_steps(plan, COMPASS.values())
-    living_reward = checks.finite("living_reward", living_reward)
+    patterns, ends = open_steps(plan, COMPASS.values()), terminal_values(terminals)
+    pairs = grid_pairs(states, patterns, rule, [*COMPASS, "stay"], ends, living_reward)
+    layout = Layout(plan, states.coordinates, COMPASS | {"stay": STAY})
     shortcut = None
     if not checks.has_symbols(noise):
         shortcut = Neighbours.of(states, patterns, COMPASS.values(), float(noise), living_reward)
-    return grid_world(
-        states,
-        patterns,
-        rule,
-        [*COMPASS, "stay"],
-        living_reward,
-        terminal_values(terminals),
-        start,
-        Layout(plan, states.coordinates, COMPASS | {"stay": STAY}),
-        shortcut,
-    )
-
-
-def _plan(rows: int | str | Map, cols: int) -> Map:
-    if isinstance(rows, str | Map):
-        return as_map(rows)
-    shape = checks.whole_number("rows", rows, 1), checks.whole_number("cols", cols, 1)
-    require_size(*shape)
-    return Map.of_blocks(np.ones(shape, dtype=bool))
+    return MDP.from_pairs(states, pairs, ends, start, layout, shortcut)
 
 
 def _with_obstacles(plan: Map, obstacles: Iterable[Cell]) -> Map:
-    if not isinstance(obstacles, Iterable):
-        raise ValueError(f"obstacles is {checks.shown(obstacles)}; give a list of cells")
-    given = obstacles if isinstance(obstacles, np.ndarray) else list(obstacles)
-    if not len(given):
-        return plan
     try:
-        cells = np.array(given)
-    except ValueError:
-        cells = np.array([])
+        cells = np.array(obstacles if isinstance(obstacles, np.ndarray) else list(obstacles))
+    except (TypeError, ValueError):  # No list at all, or a ragged one.
+        cells = np.array(None)
+    if not cells.size:
+        return plan
     if cells.shape[1:] != (2,) or cells.dtype.kind not in "iu":
         raise ValueError(
-            f"obstacles is {checks.shown(given)}; give a list of (row, column) cells in whole "
+            f"obstacles is {checks.shown(obstacles)}; give a list of (row, column) cells in whole "
             "numbers, such as [(3, 4)]"
         )
     for cell in cells[((cells < 0) | (cells >= plan.shape)).any(axis=1)][:1].tolist():
@@ -147,14 +139,3 @@ def _with_obstacles(plan: Map, obstacles: Iterable[Cell]) -> Map:
     free = plan.free.copy()
     free[cells[:, 0], cells[:, 1]] = False
     return replace(plan, free=free)
-
-
-def _default_terminals(plan: Map, states: GridStates, reward: float) -> dict[Cell, float]:
-    marked = dict.fromkeys(plan.goals, reward) | dict.fromkeys(plan.holes, -reward)
-    terminals = marked or {(2, 0): reward, (0, 0): -reward, (4, 0): -reward}
-    for cell in terminals:
-        try:
-            states.index(cell, "default terminal")
-        except ValueError as error:
-            raise ValueError(f"{error}; choose others with terminals={{cell: value}}") from None
-    return terminals

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from sspkit.basics import Bools, Ints, checks
 from sspkit.basics.arrays import offsets
-from sspkit.model import MDP, Action, GridStates, Layout, Map, Pairs, State, Step
-from sspkit.model.table import Shortcut
+from sspkit.model import Action, GridStates, Map, Pairs, State, Step
 
 #: For each action, its (probability, change of coordinates) outcomes.
 Moves: TypeAlias = Mapping[Action, Iterable[tuple[Any, tuple[int, ...]]]]
@@ -22,55 +21,50 @@ Moves: TypeAlias = Mapping[Action, Iterable[tuple[Any, tuple[int, ...]]]]
 #: A linear solve on a grid of this many cells takes about 3 GB.
 MOST_FREE_CELLS = 1_100_000
 STAY = (0, 0)
-_TERMINAL = -1
 
 
-def grid_world(
+def grid_pairs(
     states: GridStates,
     patterns: Ints,
     rule: Callable[[int], Moves],
-    action_names: Sequence[Action],
-    living_reward: float,
-    terminals: Mapping[State, float],
-    start: Any,
-    layout: Layout,
-    shortcut: Shortcut | None = None,
-) -> MDP:
-    """Build the MDP in which state ``s`` behaves as ``rule(patterns[s])`` says."""
-    reward = checks.finite("living_reward", living_reward)
-    patterns = patterns.astype(np.int32)
-    patterns[[states.index(cell, "terminal") for cell in terminals]] = _TERMINAL
-    occurs = np.bincount(patterns - _TERMINAL) > 0
-    kind = (np.cumsum(occurs) - 1)[patterns - _TERMINAL]
+    actions: Sequence[Action],
+    terminals: Iterable[State],
+    reward: float,
+) -> Pairs:
+    """Return the pairs of a world in which state ``s`` behaves as ``rule(patterns[s])`` says."""
+    patterns = patterns.astype(np.int32) + 1  # This leaves the pattern 0 for terminals.
+    patterns[[states.index(cell, "terminal") for cell in terminals]] = 0
+    occurs = np.bincount(patterns) > 0
+    kind = (np.cumsum(occurs) - 1)[patterns]
 
+    # For each kind of state, {action: {jump: probability}}. A terminal has one pair, which stays.
     strides = [stride // states.index_at.itemsize for stride in states.index_at.strides]
     templates = [
-        {-1: {0: 1}}
-        if pattern == _TERMINAL
-        else {action_names.index(a): _jumps(moves, strides) for a, moves in rule(pattern).items()}
-        for pattern in (np.flatnonzero(occurs) + _TERMINAL).tolist()
+        {action: _jumps(moves, strides) for action, moves in rule(pattern - 1).items()}
+        if pattern
+        else {None: {0: 1}}
+        for pattern in np.flatnonzero(occurs).tolist()
     ]
-    outcomes = [[(j, p) for row in t.values() for j, p in row.items()] for t in templates]
+    used = tuple(action for action in actions if any(action in t for t in templates))
+    codes = [[-1 if action is None else used.index(action) for action in t] for t in templates]
+    jumps = [[jump for row in t.values() for jump in row] for t in templates]
+    chances = [[p for row in t.values() for p in row.values()] for t in templates]
+    exact = not all(isinstance(p, int | float) for row in chances for p in row)
+
     index_at = states.index_at.ravel()
-    next_state = _copied([[jump for jump, _ in row] for row in outcomes], kind, np.int32)
     here = np.flatnonzero(index_at >= 0).astype(np.int32)
-    next_state += np.repeat(here, np.array([*map(len, outcomes)])[kind])
+    next_state = _copied(jumps, kind, np.int32)
+    next_state += np.repeat(here, np.array([*map(len, jumps)])[kind])
     next_state = index_at[next_state]
-    used = sorted({code for template in templates for code in template} - {-1})
-    codes = [[used.index(code) if code >= 0 else -1 for code in t] for t in templates]
-    exact = not all(isinstance(p, int | float) for row in outcomes for _, p in row)
-    pairs = Pairs(
-        action_names=tuple(action_names[code] for code in used),
+    return Pairs(
+        action_names=used,
         first=offsets(np.array([*map(len, templates)])[kind]),
         action=_copied(codes, kind, np.int8),
         first_outcome=offsets(_copied([[*map(len, t.values())] for t in templates], kind, np.int8)),
         next_state=next_state,
-        probability=_copied(
-            [[p for _, p in r] for r in outcomes], kind, object if exact else float
-        ),
+        probability=_copied(chances, kind, object if exact else float),
         reward=reward,
     )
-    return MDP.from_pairs(states, pairs, terminals, start, layout, shortcut)
 
 
 def _jumps(moves: Iterable[tuple[Any, tuple[int, ...]]], strides: list[int]) -> dict[int, Any]:
@@ -96,8 +90,7 @@ def open_steps(plan: Map, steps: Iterable[Step]) -> Ints:
     """Return, for each free cell, a number whose bit i says whether step i can be taken."""
     patterns = np.zeros(plan.shape, dtype=np.int32)
     for bit, step in enumerate(steps):
-        unwalled = _unwalled(plan, step)
-        patterns |= (shifted(plan.free, step) & unwalled).astype(np.int32) << bit
+        patterns |= (shifted(plan.free, step) & _unwalled(plan, step)).astype(np.int32) << bit
     return patterns[plan.free]
 
 

@@ -6,13 +6,10 @@ from typing import Any
 from sspkit.basics import checks
 from sspkit.model import MDP, Cell, Layout, Map, Step
 from sspkit.model.mdp import terminal_values
-from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_world, open_steps
+from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_pairs, open_steps
 from sspkit.worlds.maps import as_map
 
 MOVES: dict[str, Step] = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
-_SIDES = dict.fromkeys(["up", "down"], ("left", "right")) | dict.fromkeys(
-    ["left", "right"], ("up", "down")
-)
 
 
 def maze(
@@ -49,22 +46,17 @@ def maze(
     [(0.1, (0, 0)), (0.8, (0, 1)), (0.1, (1, 0))]
     """
     plan, noise = as_map(plan), checks.chance("noise", noise)
-    states = free_cells(plan)
+    states, reward = free_cells(plan), checks.finite("living_reward", living_reward)
+    ends = dict.fromkeys(plan.goals + plan.holes, 0.0) | terminal_values(terminals)
 
     def rule(pattern: int) -> Moves:
-        step = dict.fromkeys(MOVES, STAY) | {way: MOVES[way] for way in chosen_by(pattern, MOVES)}
+        possible = chosen_by(pattern, MOVES.values())
+        done = {step: step if step in possible else STAY for step in MOVES.values()}
         return {
-            action: [(1 - noise, step[action]), *((noise / 2, step[s]) for s in _SIDES[action])]
-            for action in MOVES
+            action: [(1 - noise, done[a, b]), (noise / 2, done[b, a]), (noise / 2, done[-b, -a])]
+            for action, (a, b) in MOVES.items()  # Swapping a step's two parts turns it sideways.
         }
 
-    return grid_world(
-        states,
-        open_steps(plan, MOVES.values()),
-        rule,
-        list(MOVES),
-        living_reward,
-        dict.fromkeys(plan.goals + plan.holes, 0.0) | terminal_values(terminals),
-        plan.start if start is None else start,
-        Layout(plan, states.coordinates, dict(MOVES)),
-    )
+    pairs = grid_pairs(states, open_steps(plan, MOVES.values()), rule, list(MOVES), ends, reward)
+    layout = Layout(plan, states.coordinates, dict(MOVES))
+    return MDP.from_pairs(states, pairs, ends, plan.start if start is None else start, layout)

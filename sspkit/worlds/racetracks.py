@@ -9,7 +9,7 @@ from typing import Any
 from sspkit.basics import checks
 from sspkit.model import Cell, Step
 from sspkit.model.rules import Choices
-from sspkit.worlds.maps import Drawing, require_size
+from sspkit.worlds.maps import Drawing, cells_marked
 
 ACCELERATIONS: tuple[Step, ...] = tuple((a, b) for a, b in product((-1, 0, 1), repeat=2))
 _LEGEND = "a track has . (road), # (wall), S (starting line) and G (finishing line)"
@@ -19,14 +19,8 @@ _LEGEND = "a track has . (road), # (wall), S (starting line) and G (finishing li
 class Racetrack:
     """The rules of a race. `racetrack` makes one, and describes them.
 
-    Attributes
-    ----------
-    rows
-        The drawing, line by line.
-    starting_line, finishing_line
-        The cells marked S, and those marked G.
-    start
-        The state "start", in which the car waits to be put on the starting line.
+    ``rows`` is the drawing, whose cells marked S and G are the starting and finishing lines.
+    In the state ``start`` the car waits to be put on the starting line.
     """
 
     rows: tuple[str, ...]
@@ -119,13 +113,9 @@ def racetrack(text: str, noise: Any = 0.1) -> Racetrack:
             f"the track is {checks.shown(text)}; give its text, such as "
             'ssp.data_path("hairpin.txt").read_text(encoding="utf-8")'
         )
-    drawing = Drawing.of(text.removeprefix("\ufeff"))
-    require_size(len(drawing.lines), len(drawing.lines[0]))
-    cells = drawing.characters(".#SG", _LEGEND)
-    lines = []
-    for mark in "SG":
-        rows, columns = (cells == mark).nonzero()
-        if not len(rows):
-            raise ValueError(f"the track has no {mark}: {_LEGEND}")
-        lines.append(tuple(zip(rows.tolist(), columns.tolist(), strict=True)))
-    return Racetrack(tuple(drawing.lines), checks.chance("noise", noise), *lines)
+    drawing = Drawing.of(text)
+    letters = drawing.blocks(".#SG", _LEGEND)
+    starts, finishes = cells_marked(letters, "S"), cells_marked(letters, "G")
+    if not (starts and finishes):
+        raise ValueError(f"the track has no {'G' if starts else 'S'}: {_LEGEND}")
+    return Racetrack(tuple(drawing.lines), checks.chance("noise", noise), starts, finishes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sspkit.basics import checks
 from sspkit.model import MDP, GridStates, Layout, Map, Step
-from sspkit.worlds.grid import Moves, grid_world, shifted
+from sspkit.worlds.grid import Moves, grid_pairs, shifted
 from sspkit.worlds.maps import MOST_CELLS
 
 #: In the order of MiniGrid's action numbers.
@@ -71,7 +71,6 @@ def room(plan: Map, start: Any, slip: Any = 0, hole_value: float = 0) -> MDP:
 
     ends = dict.fromkeys(plan.goals, 0.0) | dict.fromkeys(plan.holes, hole_value)
     terminals = {(c, r, d): value for (r, c), value in ends.items() for d in range(len(HEADINGS))}
+    pairs = grid_pairs(states, 2 * direction + open_ahead, rule, ACTIONS, terminals, -1.0)
     layout = Layout(plan, states.coordinates[:, 1::-1], {})
-    return grid_world(
-        states, 2 * direction + open_ahead, rule, ACTIONS, -1, terminals, start, layout
-    )
+    return MDP.from_pairs(states, pairs, terminals, start, layout)
