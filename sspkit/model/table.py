@@ -7,7 +7,7 @@ has one pair, which stays put for free, so that every state has a row to choose.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,19 +17,9 @@ from sspkit.basics.arrays import entries_of, row_of_each
 
 #: Given all values and a span of some order of the states, the backed-up values of that span.
 SpanBackup: TypeAlias = Callable[[Floats, slice], Floats]
-
-
-class Shortcut(Protocol):
-    """A world's own, cheaper way to two things that its table also gives.
-
-    The solver only sweeps with it, and certifies the result against the table.
-    """
-
-    def predecessors(self, terminal: Bools) -> Sparse:
-        """Return the graph from each state to those that can move into it."""
-
-    def backups(self, order: Ints, discount: float) -> SpanBackup:
-        """Return the Bellman backup for spans of ``order``, which holds no terminal."""
+#: A world's own, cheaper backup for an order without terminals, and a discount. Only the warm
+#: start uses it, and the result is proved on the table.
+Shortcut: TypeAlias = Callable[[Ints, float], SpanBackup]
 
 
 @dataclass(frozen=True, eq=False)

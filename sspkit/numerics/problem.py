@@ -103,10 +103,7 @@ class Problem:
         shortfall = self.bound.best_end - table.terminal_values[table.terminal]
         furthest = 2 * table.size**0.5 + 10
         delays = np.ceil(shortfall / cost) if cost > 0 else furthest * (shortfall > 0)
-        if self.shortcut:
-            graph = self.shortcut.predecessors(table.terminal)
-        else:
-            graph = table.successors().T.tocsr()
+        graph = table.successors().T.tocsr()
         return search_tree(graph, table.terminal, delays.clip(0, furthest).astype(int))
 
     def progress_made(self) -> Floats:

@@ -1,5 +1,6 @@
 """Quick ways to get near V*. Nothing here is trusted, so the constants affect only speed."""
 
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -118,10 +119,7 @@ def _sweep_outward(problem: Problem, tolerance: float) -> Floats:
     place = layer // 2 + half * (layer % 2)
     order = layered[np.argsort(place.astype(np.min_scalar_type(depth)), kind="stable")]
     first = offsets(np.bincount(place, minlength=2 * half)).tolist()
-    if problem.shortcut:
-        backup = problem.shortcut.backups(order, discount)
-    else:
-        backup = span_backups(table, order, discount)
+    backup = (problem.shortcut or partial(span_backups, table))(order, discount)
 
     def span(parity: int, begin: int, end: int) -> slice:
         base = parity * half

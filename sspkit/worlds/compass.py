@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sspkit.model import MDP, Cell, Layout, Map, Step
 from sspkit.model.mdp import terminal_values
 from sspkit.worlds.grid import STAY, Moves, chosen_by, free_cells, grid_pairs, open_steps
 from sspkit.worlds.maps import as_map, grid_shape
-from sspkit.worlds.neighbours import Neighbours
+from sspkit.worlds.neighbours import neighbour_backups
 
 #: Clockwise, so that cardinal and diagonal moves alternate.
 COMPASS: dict[str, Step] = {
@@ -117,7 +118,8 @@ def navigation(
     layout = Layout(plan, states.coordinates, COMPASS | {"stay": STAY})
     shortcut = None
     if not checks.has_symbols(noise):
-        shortcut = Neighbours.of(states, patterns, COMPASS.values(), float(noise), living_reward)
+        rules = [*COMPASS.values()], float(noise), living_reward
+        shortcut = partial(neighbour_backups, states, patterns, *rules)
     return MDP.from_pairs(states, pairs, ends, start, layout, shortcut)
 
 

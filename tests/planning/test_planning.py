@@ -248,11 +248,8 @@ def test_the_navigation_shortcut_equals_the_table(noise):
     table, rng = grid.table, np.random.default_rng(1)
     values, order = rng.normal(size=table.size), rng.permutation(np.flatnonzero(~table.terminal))
     expected, span = backed_up(table, values, 0.9)[order], slice(3, len(order))
-    assert grid.shortcut.backups(order, 0.9)(values, span) == pytest.approx(expected[span])
+    assert grid.shortcut(order, 0.9)(values, span) == pytest.approx(expected[span])
     assert span_backups(table, order, 0.9)(values, span) == pytest.approx(expected[span])
-    edges = (grid.shortcut.predecessors(table.terminal), table.successors().T)
-    quick, slow = ({(s, t) for s, t in zip(*e.nonzero(), strict=True) if s != t} for e in edges)
-    assert quick == slow
 
 
 @pytest.mark.parametrize("order", ORDERS)
