@@ -3,7 +3,6 @@
 This runs the references, so it is for the lecturer's process, and never for a student's.
 """
 
-import ast
 import io
 import os
 import runpy
@@ -23,7 +22,7 @@ from sspkit.course import handouts
 from sspkit.course.checking.checks import Check, packed, unpacked
 from sspkit.course.checking.exercises import Exercise, Worked
 from sspkit.course.checking.verdict import CORRECT
-from sspkit.course.homework_format import CHECKS_CELL, checks_word, defines
+from sspkit.course.homework_format import CHECKS_CELL, checks_word
 from sspkit.course.notebook_files import NUMBERED, numbered, read_notebook, write_notebook
 from sspkit.datasets import ORIGINALS, enclosing_course
 
@@ -137,22 +136,19 @@ class Source:
             if cell.cell_type == "code" and not is_checks:
                 names = dict(names)  # So that a later cell cannot change an earlier answer's.
                 with _blamed(f"the worked answer fails in cell {index} of {self.path.name}"):
-                    _execute(ast.parse(cell.source), names)
+                    _execute(cell.source, names)
             if id(cell) in answers:
                 found[answers[id(cell)]] = names
         return found
 
     def _answer(self, name: str, code: str) -> Any:
-        """The answer that this code gives. Whatever follows only displays it, and is not run."""
-        names, body = dict(self._run[name]), ast.parse(code).body
-        last = max((i for i, s in enumerate(body) if defines(ast.unparse(s), name)), default=0)
-        while last + 1 < len(body) and isinstance(body[last + 1], ast.For | ast.While):
-            last += 1  # The answer may be a list that is still being filled.
-        _execute(ast.Module(body[: last + 1], []), names, asserts=False)
+        """The answer that this code gives. It may be wrong, so its assertions are left out."""
+        names = dict(self._run[name])
+        _execute(code, names, asserts=False)
         return names[name]
 
 
-def _execute(code: ast.Module, names: dict[str, Any], asserts: bool = True) -> None:
+def _execute(code: str, names: dict[str, Any], asserts: bool = True) -> None:
     # With no screen, a figure that is shown cannot wait to be closed.
     with redirect_stdout(io.StringIO()), patch.dict(os.environ, MPLBACKEND="agg"):
         exec(compile(code, "<worked answer>", "exec", optimize=int(not asserts)), names)

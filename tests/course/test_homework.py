@@ -16,7 +16,7 @@ from sspkit.course.checking import Experiment, Formula, Function, Written
 from sspkit.course.checking.calling import Result
 from sspkit.course.checking.checks import unpacked
 from sspkit.course.checking.storing import dumps, loads
-from sspkit.course.checking.values import Opaque, mapped, plain, shown
+from sspkit.course.checking.values import StandIn, mapped, plain, shown
 from sspkit.course.homework_format import check_called, checks_word
 from sspkit.course.notebook_files import read_notebook
 from sspkit.course.sources import homework_numbers, load_source
@@ -93,9 +93,10 @@ def test_there_are_enough_exercises_of_every_kind(number):
 @every_homework
 def test_the_handout_is_up_to_date(number):
     def settings(check):  # Not the cases: NumPy's random numbers may change with its version.
-        named = [(m.name, m.advice, m.spot, m.raises) for m in check.mistakes if not m.general]
-        bare = replace(check, question=None, wants=(), practised=0, statement="", mistakes=named)
-        return bare, check.question.without
+        named = [(m.name, m.advice, m.spot, m.raises) for m in check.mistakes]
+        bare = replace(check, question=None, wants=(), practised=0, statement="", slips=())
+        comparison = replace(check.comparison, points=())
+        return replace(bare, mistakes=named, comparison=comparison), check.question.without
 
     remedy = f"run: sspkit homework {number}"
     assert source(number).handout() == handout_of(number), remedy
@@ -208,7 +209,7 @@ def test_marking_adds_unseen_cases_to_those_of_practice(number):
 def test_what_is_precise_enough_for_practice_is_so_for_marking(number):
     for name, check in marking(number).items():
         if check.question.kind == "function" and check.practised > 5:  # Not the slow samplers.
-            exact = loads(check.question.attempt(solved(number)), Result, Opaque)
+            exact = loads(check.question.attempt(solved(number)), Result, StandIn)
             count = check.practised
             alone = replace(
                 check, question=replace(check.question, cases=check.question.cases[:count])

@@ -17,10 +17,11 @@ from scipy import sparse
 import sspkit as ssp
 from sspkit.course import Homework
 from sspkit.course.checking import Comparison, Experiment, Formula, Function, Mistake
+from sspkit.course.checking.calling import Result
 from sspkit.course.checking.checks import packed, unpacked
 from sspkit.course.checking.exercises import Worked
 from sspkit.course.checking.storing import dumps, loads
-from sspkit.course.checking.values import plain
+from sspkit.course.checking.values import StandIn, plain
 from sspkit.course.notebook_files import read_notebook
 
 x, y, j = sympy.symbols("x y j")
@@ -169,6 +170,9 @@ def _aliased(G, discount):
         (lambda G, discount: (G / (1 - discount)).round(3), "too few digits"),
         (lambda G, discount: G ^ 2, "caret for power"),
         (lambda G, discount: print(G), "no return"),
+        (lambda G, discount: (G / (1 - discount))[0], "axes"),
+        (lambda G, discount: G * np.nan, "not a number"),
+        (lambda G, discount: G[9], "index out of range"),
         (lambda G, discount: G * G, None),
     ],
 )
@@ -179,10 +183,17 @@ def test_slips_are_named_in_any_exercise(answer, name):
 
 def test_a_judge_cannot_take_a_reference_into_the_handout():
     def judge(got, items):
-        return None if got == _aliased(items) else "wrong"
+        return None if any(got == _aliased(item) for item in items) else "wrong"
 
-    with pytest.raises(ValueError, match="uses _aliased"):
-        recorded(Function("a", cases=_cases, judge=judge), sum)
+    def enclosing(got, items):
+        return judge(got, items)
+
+    def asking(got, truth):
+        return None if got == truth else "wrong"
+
+    for test, name in (judge, "_aliased"), (enclosing, "judge"), (asking, "truth"):
+        with pytest.raises(ValueError, match=f"uses {name}"):
+            recorded(Function("a", cases=_cases, judge=test), sum)
 
 
 def test_a_mistake_that_is_no_mistake_is_refused():
@@ -202,7 +213,7 @@ def test_cases_come_back_from_json_as_they_were():
         "é",
         None,
     ]
-    arrays = [np.zeros((0, 3), int), G, G > 0.4]
+    arrays = [np.zeros((0, 3), int), G, G > 0.4, G * 1j]
     back = loads(dumps([simple, arrays, mdp, np.random.default_rng(5)]), models=True)
     assert back[0] == simple
     for one, other in zip(back[1], arrays, strict=True):
@@ -212,6 +223,11 @@ def test_cases_come_back_from_json_as_they_were():
     assert back[3].random() == np.random.default_rng(5).random()
 
 
+def result(value):
+    """An attempt with this JSON as its value."""
+    return dumps([Result("?")]).replace('"?"', value)
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -219,16 +235,19 @@ def test_cases_come_back_from_json_as_they_were():
         "[]",
         "[1]",
         "[" * 100_000,
-        '[{"Result":[["value",{"matrix":[["1/0"]]}]]}]',
-        '[{"Result":[["value",{"array":["f",[10000000000,0],[]]}]]}]',
-        '[{"Result":[["value",{"Sampled":[["values",[]]]}]]}]',
-        '[{"Result":[["value",{"Opaque":[["kind","ellipsis"]]}]]}]',
-        '[{"Result":[["error",1]]}]',
+        result('{"matrix":[["3/2"]]}'),
+        result('{"array":["f",[10000000000,0],[]]}'),
+        result(dumps(StandIn("x", ()))),
+        result(dumps(StandIn("x", (1.5, 2)))),
+        result(dumps(...)),
+        dumps([Result(error=1)]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_forged_attempt_earns_nothing(text):
-    for check in (TOTAL, recorded(Formula("a"), x), recorded(Experiment("a"), 1.5)):
+    number = recorded(Experiment("a"), 1.5)
+    assert number.verdict(result("1.5")).status == "correct"
+    for check in (TOTAL, recorded(Formula("a"), x), number):
         assert check.verdict(text).status == "not yet"
 
 

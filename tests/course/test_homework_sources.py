@@ -117,6 +117,27 @@ def test_generation_stops_rather_than_lose_work_or_mislead(mine, file, old, new,
     assert {path: path.read_bytes() for path in mine.parent.rglob("*.ipynb")} == before
 
 
+def test_a_mistake_is_recorded_from_the_whole_of_its_cell(mine):
+    change(mine / NAME, "(1 - p) / p**2", "0\\nif p:\\n    wait = 1 / p, (1 - p) / p**2")
+    edit = 'edit={"p**2": "p"}'
+    change(mine / "40_mine.py", "lambda right: [right[0], right[1] ** 0.5]", edit)
+    check = load_source(40, mine).checks()["wait"]
+    assert check.verdict(check.question.attempt({"wait": (4, 3)})).mistake == "root"
+
+
+def test_an_answer_cell_may_try_its_function_out(mine):
+    change(mine / NAME, "G @ G", "G @ G.T.T")
+    change(
+        mine / NAME,
+        "    ### END SOLUTION",
+        "    ### END SOLUTION\\nnp.ones((3, 2)) @ np.eye(2).T @ np.ones((2, 3))",
+    )
+    check = load_source(40, mine).checks()["two_steps"]
+    assert check.verdict(check.question.attempt({"two_steps": lambda G: G @ G.T})).mistake == (
+        "transposed"
+    )
+
+
 def test_an_exercise_that_was_handed_out_keeps_its_name(mine):
     load_source(40, mine).publish()
     for path in mine.glob("40_*"):

@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from types import FrameType
@@ -13,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from sspkit.course.checking.storing import dumps
-from sspkit.course.checking.values import MOST_CHARACTERS, Point, clipped, fresh, plain
+from sspkit.course.checking.values import MOST_CHARACTERS, Point, clipped, plain
 
 #: A function's arguments, by name and in order.
 Case = dict[str, Any]
@@ -51,7 +52,7 @@ class Question:
             words = f"{self.name} should be a function; has a cell reused its name?"
             return dumps([Result(error=words)])
         for case in self.cases:
-            work = partial(answer, *fresh(list(case.values()))) if is_function else lambda: answer
+            work = partial(answer, *deepcopy(case).values()) if is_function else lambda: answer
             result = self._call(work, namespace)
             if result is None and not results:
                 return ""
@@ -94,21 +95,16 @@ def _printing() -> Iterator[list[str]]:
 def _watching(banned: Sequence[str]) -> Iterator[list[str]]:
     """Collect the banned things that run: sspkit's functions and classes, or any whole modules."""
     used: list[str] = []
-    if not banned:
-        yield used
-        return
-    modules = tuple(f"{name}." for name in banned)
 
     def on_call(frame: FrameType, event: str, argument: Any) -> None:
         module = f"{frame.f_globals.get('__name__')}."
-        if module.startswith(modules):
-            used.extend(name for name in banned if module.startswith(f"{name}."))
-        elif module.startswith("sspkit."):
-            used.extend(name for name in frame.f_code.co_qualname.split(".") if name in banned)
+        names = frame.f_code.co_qualname.split(".") if module.startswith("sspkit.") else ()
+        used.extend(name for name in banned if name in names or module.startswith(f"{name}."))
 
     before, in_threads = sys.gettrace(), threading.gettrace()
-    sys.settrace(on_call)
-    threading.settrace(on_call)
+    if banned:  # Tracing slows every call.
+        sys.settrace(on_call)
+        threading.settrace(on_call)
     try:
         yield used
     finally:

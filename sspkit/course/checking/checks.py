@@ -10,9 +10,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import permutations
 from textwrap import indent
 from typing import Any
 
@@ -21,32 +21,15 @@ import numpy as np
 import sspkit
 from sspkit.course.checking.calling import Case, Question, Result
 from sspkit.course.checking.compare import Comparison
+from sspkit.course.checking.mistakes import AGAINST_THE_TRUTH, GENERAL, NO_RETURN, Mistake, slips
 from sspkit.course.checking.sealing import Sealed
-from sspkit.course.checking.slips import ERRORS, slips, symptoms
 from sspkit.course.checking.storing import dumps, loads
-from sspkit.course.checking.values import SEQUENCE, Opaque, Sampled, clipped, fresh, mapped, shown
+from sspkit.course.checking.values import StandIn, clipped, mapped, shown
 from sspkit.course.checking.verdict import BY_HAND, CORRECT, NOT_ATTEMPTED, NOT_YET, PARTLY, Verdict
 
 #: All that a judge or a spot may use, besides its arguments and its own imports.
 PUBLIC_NAMES = {"np": np, "ssp": sspkit, "Comparison": Comparison}
 MOST_ATTEMPT_CHARACTERS = 20_000_000
-
-
-@dataclass(frozen=True)
-class Known:
-    """A `Mistake` as recorded."""
-
-    name: str
-    advice: str
-    #: What it gives, by the number of the case, wherever that is wrong.
-    gives: dict[int, Any]
-    #: Source code.
-    spot: str = ""
-    raises: str = ""
-    #: Whether any exercise knows it. It need explain only the parts that are wrong.
-    general: bool = False
-    #: The cases on which it was tried, if not all.
-    tried: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -59,12 +42,14 @@ class Check:
     wants: Sequence[Any] = ()
     #: How many of the cases students practise on. The others come after them.
     practised: int = 1
-    mistakes: Sequence[Known] = ()
+    #: The author's.
+    mistakes: Sequence[Mistake] = ()
+    #: Those of any exercise that only the references can work out.
+    slips: Sequence[Mistake] = ()
     parts: Sequence[str] = ()
     #: Source code.
     judge: str = ""
-    tolerance: float = Comparison.tolerance
-    relative: float = Comparison.relative
+    comparison: Comparison = field(default_factory=Comparison)
     rubric: Sequence[str] = ()
     statement: str = ""
 
@@ -87,7 +72,8 @@ class Check:
         if len(attempt) > MOST_ATTEMPT_CHARACTERS:
             return conclude(NOT_YET, "The results are far larger than the exercise needs.")
         try:
-            return self._judged(loads(attempt, Result, Opaque, Sampled))
+            with np.errstate(all="ignore"):  # A student's NaN is no reason for a warning from us.
+                return self._judged(loads(attempt, Result, StandIn))
         except Exception:  # A student's process may send anything.
             return conclude(NOT_YET, "The results could not be read.")
 
@@ -105,21 +91,22 @@ class Check:
         return clipped(found) if found else None
 
     def _comparison(self, index: int) -> Comparison:
+        strict = self.comparison
         if index < self.practised:
-            return Comparison(self.tolerance, self.relative, self.question.points)
+            return strict
         # Precision is settled on the practice cases, so that marking is never the stricter.
-        loose = self.tolerance and max(10 * self.tolerance, 1e-4)
-        return Comparison(loose, max(10 * self.relative, 1e-4))
+        tolerance = strict.tolerance and max(10 * strict.tolerance, 1e-4)
+        return Comparison(tolerance, max(10 * strict.relative, 1e-4))
 
-    def _run(self, source: str, got: Any, index: int, want: Any) -> Any:
-        function = _compiled(source)
+    def _run(self, test: Callable[..., Any] | str, got: Any, index: int, want: Any) -> Any:
+        """Call a judge or a spot, with the arguments that it asks for."""
+        function = _compiled(test) if isinstance(test, str) else test
         offered = self.question.cases[index] | {
             "want": want,
             "passes": lambda other: not self.complaint(other, index, want),
         }
         _, *asked = inspect.signature(function).parameters
-        with np.errstate(all="ignore"):  # A student's NaN is no reason for a warning from us.
-            return function(fresh(got), *(fresh(offered[name]) for name in asked))
+        return function(*deepcopy([got, *(offered[name] for name in asked)]))
 
     def _judged(self, results: Sequence[Result]) -> Verdict:
         conclude, cases = partial(Verdict, self.name, self.points), self.question.cases
@@ -135,13 +122,13 @@ class Check:
 
         first = min(complaints)
         case, result = cases[first], results[first]
-        wrong = {index: results[index].value for index in complaints if not results[index].error}
+        wrong = {index: results[index] for index in complaints if not results[index].error}
         right_parts = []
         if len(results) == len(cases) and len(wrong) == len(complaints):
             right_parts = [
                 part
                 for part in self.parts
-                if all(self._agrees(part, got, i, self.wants[i]) for i, got in wrong.items())
+                if all(self._agrees(part, wrong[i].value, i, self.wants[i]) for i in wrong)
             ][: len(self.parts) - 1]
 
         details = [("The first input that fails", _listed(case))] if case else []
@@ -154,10 +141,10 @@ class Check:
             details.append(("Right so far", ", ".join(right_parts)))
         if result.printed:
             details.append(("Your function printed", clipped(result.printed)))
-        causes = self._raised(result.error) if result.error else self._shown(wrong, right_parts)
-        name, advice = next(causes, (None, ""))
+        wrong_parts = [part for part in self.parts if part not in right_parts]
+        name, advice = self._cause(wrong or {first: result}, wrong_parts)
         share = len(right_parts) / max(len(self.parts), 1)
-        return conclude(PARTLY if share else NOT_YET, advice, details, name, fresh(case), share)
+        return conclude(PARTLY if share else NOT_YET, advice, details, name, case, share)
 
     def _agrees(self, part: str, got: Any, index: int, want: Any) -> bool:
         key = part if isinstance(want, dict) else self.parts.index(part)
@@ -166,63 +153,45 @@ class Check:
             return whole and not self._comparison(index).complaint(got[key], want[key])
         return False
 
-    def _raised(self, error: str) -> Iterator[tuple[str, str]]:
-        named = [(m.name, m.advice, m.raises) for m in self.mistakes if m.raises]
-        for name, advice, pattern in named + ERRORS:
-            if re.search(pattern, clipped(error.splitlines()[-1])):
-                yield name, advice
+    def _cause(self, failed: dict[int, Result], parts: list[str]) -> tuple[str | None, str]:
+        """The name and advice of the first mistake that explains every failure."""
+        first, *others = (
+            [(mistake.name, mistake.advice) for mistake in self._mistakes_in(result, index, parts)]
+            for index, result in failed.items()
+        )
+        return next((cause for cause in first if all(cause in o for o in others)), (None, ""))
 
-    def _shown(self, wrong: dict[int, Any], right_parts: list[str]) -> Iterator[tuple[str, str]]:
-        """The mistakes that explain every wrong result, the author's first."""
-        got = next(iter(wrong.values()))
-        if got is None:
-            yield "no return", "The function must `return` its result. Printing it is not enough."
-        parts = [part for part in self.parts if part not in right_parts]
-        for mistake in self._candidates(wrong):
-            cases = [index for index in wrong if index in (mistake.tried or wrong)]
-            if cases and all(self._shows(mistake, wrong[i], i, parts) for i in cases):
-                yield mistake.name, mistake.advice
-        if self.question.kind == "function":
-            seen = [[*symptoms(v, None if self.judge else self.wants[i])] for i, v in wrong.items()]
-            yield from (symptom for symptom in seen[0] if all(symptom in s for s in seen))
-        several = isinstance(got, SEQUENCE) and 1 < len(got) <= 4 and not self.judge
-        for order in permutations(range(len(got))) if several else ():
-            with suppress(LookupError, TypeError):
-                moved = {i: [v[k] for k in order] for i, v in wrong.items() if len(v) == len(got)}
-                if not any(self.complaint(moved[i], i, self.wants[i]) for i in wrong):
-                    yield "order", "The entries are right, but not in the order that was asked for."
+    def _mistakes_in(self, result: Result, index: int, parts: list[str]) -> Iterator[Mistake]:
+        """The mistakes that one result shows, the author's first. The others may lie in `parts`."""
+        if result.value is None and not result.error:
+            yield NO_RETURN
+        yield from (m for m in self.mistakes if self._shows(m, result, index, parts=[]))
+        general = [*self.slips, *GENERAL, *(() if self.judge else AGAINST_THE_TRUTH)]
+        if self.question.kind == "function" and not self.judge:  # Its right results are at hand.
+            right, case = mapped(lambda x: x, self.wants[index]), self.question.cases[index]
+            found = slips(right, case.get("discount"))
+            general[:0] = [Mistake(name, advice, results={index: x}) for name, advice, x in found]
+        yield from (m for m in general if self._shows(m, result, index, parts))
 
-    def _candidates(self, wrong: dict[int, Any]) -> Iterator[Known]:
-        yield from (mistake for mistake in self.mistakes if not mistake.tried)
-        if self.question.kind != "function" or self.judge:
-            return  # The slips of a fixed answer were worked out before it was sealed.
-        found: dict[tuple[str, str], dict[int, Any]] = {}
-        for index in wrong:
-            right = mapped(lambda entry: entry, self.wants[index])
-            for name, advice, value in slips(right, self.question.cases[index].get("discount")):
-                gives = found.setdefault((name, advice), {})
-                if index not in gives or self.complaint(wrong[index], index, gives[index]):
-                    gives[index] = value
-        yield from (Known(*words, gives, general=True) for words, gives in found.items())
-        yield from (mistake for mistake in self.mistakes if mistake.tried)
-
-    def _shows(self, mistake: Known, got: Any, index: int, parts: list[str]) -> bool:
+    def _shows(self, mistake: Mistake, result: Result, index: int, parts: list[str]) -> bool:
+        if result.error:
+            exception = clipped(result.error.splitlines()[-1])
+            return bool(mistake.raises and re.search(mistake.raises, exception))
         if mistake.spot:
             with suppress(Exception):  # An answer too malformed to test does not show it.
-                return bool(self._run(mistake.spot, got, index, self.wants[index]))
-        if index not in mistake.gives:
+                return bool(self._run(mistake.spot, result.value, index, self.wants[index]))
+        if index not in mistake.results:
             return False
-        if mistake.general and parts:
-            return all(self._agrees(part, got, index, mistake.gives[index]) for part in parts)
-        return not self.complaint(got, index, mistake.gives[index])
+        if parts:
+            return all(self._agrees(p, result.value, index, mistake.results[index]) for p in parts)
+        return not self.complaint(result.value, index, mistake.results[index])
 
 
 @cache
 def _compiled(source: str) -> Callable[..., Any]:
-    names = dict[str, Any](PUBLIC_NAMES)
-    defined = re.match(r"def (\w+)", source)
-    exec(f"{source}\nfound = {defined[1]}" if defined else f"found = ({source})", names)
-    return names["found"]  # type: ignore[no-any-return]
+    defined: dict[str, Callable[..., Any]] = {}
+    exec(source, dict(PUBLIC_NAMES), defined)
+    return defined.popitem()[1]
 
 
 def _listed(case: Case) -> str:
@@ -242,7 +211,7 @@ def unpacked(word: str) -> dict[str, Check]:
     """The checks that were packed, by name. They may hold code, so the word must be trusted."""
     try:
         text = zlib.decompress(base64.b64decode(word)).decode()
-        checks = loads(text, Check, Question, Known, Sealed, Opaque, models=True)
+        checks = loads(text, Check, Question, Comparison, Mistake, Sealed, StandIn, models=True)
     except (ValueError, zlib.error) as error:
         raise ValueError(
             "the cell of practice checks has been changed; copy it from a fresh handout"

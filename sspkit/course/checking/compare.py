@@ -1,15 +1,17 @@
 """Whether two answers are the same, whatever form each takes."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
 from sspkit.course.checking.sealing import Sealed
-from sspkit.course.checking.values import SEQUENCE, UNFILLED, Opaque, Point, Sampled, shown
+from sspkit.course.checking.values import NUMBER, SEQUENCE, Point, StandIn, numbers_in, rows, shown
 
-_NUMBER = (int, float, complex)
+_KINDS = {dict: "a dict", frozenset: "a set"} | dict.fromkeys(SEQUENCE, "a list, array or matrix")
 
 
 @dataclass(frozen=True)
@@ -32,137 +34,108 @@ class Comparison:
 
     def complaint(self, got: Any, want: Any, path: str = "") -> str | None:
         """The first difference in words, or None if there is none."""
-        subject = f"entry {path}" if path else "the answer"
-        if isinstance(want, Opaque) and want == UNFILLED:  # A mistake that any entry here shows.
+        if want is ...:  # A mistake that any entry here shows.
             return None
-        if isinstance(got, Opaque) and got == UNFILLED:
-            return f"{subject} is still to be filled in"
-        if isinstance(want, dict):
-            if not isinstance(got, dict):
-                return f"{subject} is {shown(got)}, but should be a dict"
-            return self._dicts(got, want, path, subject)
-        if isinstance(want, frozenset):
-            if not isinstance(got, (frozenset, *SEQUENCE)):
-                return f"{subject} is {shown(got)}, but should be a set"
-            return _sets(_members(got), want, subject)
+        if got is ...:
+            return _about(path, "is still to be filled in")
+        if isinstance(want, dict) and isinstance(got, dict):
+            return self._dicts(got, want, path)
         if isinstance(want, SEQUENCE):
             if isinstance(got, dict) and got and got.keys() == set(range(len(got))):
                 got = [got[index] for index in range(len(got))]  # Values by state number.
-            found = self._sequences(got, want, path, subject)
-            return found and (_misshapen(got, want, subject) or found)
-        if isinstance(want, Sealed) and not want.shifts:
-            forms = [_members(got), *got] if isinstance(got, SEQUENCE) and len(got) == 1 else []
-            forms = forms or [_members(got) if isinstance(got, (frozenset, *SEQUENCE)) else got]
-            if any(want.accepts(form, 0, 0) for form in forms):
-                return None
-            return f"{subject} is {shown(got)}, which is not right"
-        while isinstance(got, SEQUENCE) and len(got) == 1:
-            got = _rows(got)[0]  # A 1 × 1 matrix is as good as a number.
-        if isinstance(want, Sealed):
-            return self._sealed(got, want, subject)
-        if isinstance(want, _NUMBER) and not isinstance(want, bool):
-            return self._numbers(got, want, subject)
-        if not isinstance(got, SEQUENCE) and got == want:
-            return None
-        return f"{subject} is {shown(got)}, but should be {shown(want)}"
+            if isinstance(got, SEQUENCE):
+                found = self._sequences(rows(got), rows(want), path)
+                return found and (_about(path, _misshapen(got, want)) or found)
+            if len(want) == 1:
+                return self.complaint(got, rows(want)[0], path)
+        return _about(path, self._entries(got, want))
 
-    def _dicts(
-        self, got: dict[Any, Any], want: dict[Any, Any], path: str, subject: str
-    ) -> str | None:
-        for key in {**want, **got}:
+    def _dicts(self, got: dict[Any, Any], want: dict[Any, Any], path: str) -> str | None:
+        for key in want | got:
             found = self.complaint(got.get(key, 0), want.get(key, 0), f"{path}[{shown(key)}]")
             if found and key not in got:
-                return f"{subject} has no key {shown(key)}"
+                return _about(path, f"has no key {shown(key)}")
             if found and key not in want:
-                return f"{subject} has the key {shown(key)}, which should be absent or 0"
+                return _about(path, f"has the key {shown(key)}, which should be absent or 0")
             if found:
                 return found
         return None
 
-    def _sequences(self, got: Any, want: Any, path: str, subject: str) -> str | None:
-        if not isinstance(got, SEQUENCE):
-            if len(want) == 1:
-                return self.complaint(got, _rows(want)[0], path)
-            return f"{subject} is {shown(got)}, but should be a list, array or matrix"
-        # The usual case, at NumPy's speed. Only a failure needs the search below.
-        if _floats(got) and _floats(want) and got.shape == want.shape and self._close(got, want):
-            return None
-        mine, theirs = _rows(got), _rows(want)
-        if len(mine) != len(theirs):  # A row matrix is as good as a vector.
-            mine, theirs = _unwrapped(mine), _unwrapped(theirs)
-        if len(mine) != len(theirs):
-            return f"{subject} has length {len(mine)}, but should have length {len(theirs)}"
-        for index, (one, other) in enumerate(zip(mine, theirs, strict=True)):
-            if found := self.complaint(one, other, f"{path}[{index}]"):
+    def _sequences(self, got: list[Any], want: list[Any], path: str) -> str | None:
+        if len(got) != len(want):  # A row matrix is as good as a vector.
+            got, want = _unwrapped(got), _unwrapped(want)
+        if len(got) != len(want):
+            return _about(path, f"has length {len(got)}, but should have length {len(want)}")
+        for index, (mine, right) in enumerate(zip(got, want, strict=True)):
+            if found := self.complaint(mine, right, f"{path}[{index}]"):
                 return found
         return None
 
-    def _close(self, got: Any, want: Any) -> bool:
-        return np.allclose(got * 1.0, want * 1.0, self.relative, self.tolerance, equal_nan=True)
+    def _entries(self, got: Any, want: Any) -> str | None:
+        """What is wrong with one entry, as the rest of a sentence."""
+        if isinstance(got, (frozenset, *SEQUENCE)):
+            if isinstance(want, frozenset):
+                return _sets(_members(got), want)
+            if isinstance(want, Sealed) and not want.shifts and want.accepts(_members(got)):
+                return None
+        while isinstance(got, SEQUENCE) and len(got) == 1:
+            got = rows(got)[0]  # A 1 × 1 matrix is as good as a number.
+        if isinstance(want, Sealed):
+            return self._sealed(got, want)
+        if isinstance(want, NUMBER) and not isinstance(want, bool):
+            return self._numbers(got, want)
+        if type(want) in _KINDS:
+            return f"is {shown(got)}, but should be {_KINDS[type(want)]}"
+        is_right = not isinstance(got, SEQUENCE) and got == want
+        return None if is_right else f"is {shown(got)}, but should be {shown(want)}"
 
-    def _numbers(self, got: Any, want: Any, subject: str) -> str | None:
-        if not isinstance(got, _NUMBER):
-            return f"{subject} is {shown(got)}, but should be a number"
-        if got == want or self._close(got, want):
+    def _numbers(self, got: Any, want: Any) -> str | None:
+        if not isinstance(got, NUMBER):
+            return f"is {shown(got)}, but should be a number"
+        is_close = abs(got - want) <= self.tolerance + self.relative * abs(want) < math.inf
+        if is_close or got == want or (got != got and want != want):  # NaN matches NaN.
             return None
-        mine, right = shown(got), shown(want)
-        if mine == right:
-            mine, right = f"{got:.15g}", f"{want:.15g}"
-        return f"{subject} is {mine}, but should be {right}"
+        if shown(got) == shown(want):
+            return f"is {got:.15g}, but should be {want:.15g}"
+        return f"is {shown(got)}, but should be {shown(want)}"
 
-    def _sealed(self, got: Any, want: Sealed, subject: str) -> str | None:
-        if not isinstance(got, (*_NUMBER, Sampled)):
+    def _sealed(self, got: Any, want: Sealed) -> str | None:
+        if want.shifts and not numbers_in(got):
             kind = "a SymPy expression" if self.points else "a number"
-            return f"{subject} is {shown(got)}, but should be {kind}"
-        if want.accepts(got, self.tolerance, self.relative):
+            return f"is {shown(got)}, but should be {kind}"
+        if want.accepts(got):
             return None
-        found = f"{subject} is {shown(got)}, which is not right"
-        if isinstance(got, Sampled) and (stray := set(got.symbols) - set(self.points[0])):
+        found = f"is {shown(got)}, which is not right"
+        if isinstance(got, StandIn) and (stray := set(got.symbols).difference(*self.points)):
             return f"{found}: the right answer does not depend on {', '.join(sorted(stray))}"
         if want.first is None:
             return found
         at = ", ".join(f"{name} = {value}" for name, value in self.points[0].items())
-        mine = got.values[0] if isinstance(got, Sampled) else got
-        there = self._numbers(mine, want.first, "it")
-        return f"{found}: at {at}, {there or 'it has the right value, but not everywhere'}"
+        there = self._numbers(numbers_in(got)[0], want.first)
+        return f"{found}: at {at}, it {there or 'has the right value, but not everywhere'}"
 
 
-def _sets(got: frozenset[Any], want: frozenset[Any], subject: str) -> str | None:
-    if got - want:
-        return f"{subject} holds {min(map(shown, got - want))}, which does not belong"
-    return f"{subject} leaves out {min(map(shown, want - got))}" if want - got else None
+def _about(path: str, fault: str | None) -> str | None:
+    return fault and (f"entry {path} {fault}" if path else f"the answer {fault}")
 
 
-def _shape(value: Any) -> tuple[int, ...] | None:
-    """None if the value is ragged, such as a cell beside a number."""
-    if not isinstance(value, SEQUENCE):
-        return ()
-    if isinstance(value, np.ndarray):
-        return tuple(value.shape)
-    inner, *others = set(map(_shape, value)) or {()}
-    return None if others or inner is None else (len(value), *inner)
-
-
-def _misshapen(got: Any, want: Any, subject: str) -> str | None:
+def _misshapen(got: Any, want: Any) -> str | None:
     """The two shapes, if they differ by more than axes of length 1 and a length would not do."""
-    mine, right = _shape(got), _shape(want)
-    if not mine or not right or len(mine) == len(right) == 1:
-        return None
-    if [size for size in mine if size != 1] == [size for size in right if size != 1]:
-        return None
-    return f"{subject} has shape {mine}, but should have shape {right}"
+    with suppress(ValueError):  # One is ragged, such as a cell beside a number.
+        mine, right = np.array(got), np.array(want)
+        if max(mine.ndim, right.ndim) > 1 and mine.squeeze().shape != right.squeeze().shape:
+            return f"has shape {mine.shape}, but should have shape {right.shape}"
+    return None
 
 
-def _floats(value: Any) -> TypeGuard[np.ndarray[Any, Any]]:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
+def _unwrapped(items: list[Any]) -> list[Any]:
+    return rows(items[0]) if len(items) == 1 and isinstance(items[0], SEQUENCE) else items
 
 
-def _rows(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else list(value)
-
-
-def _unwrapped(rows: list[Any]) -> Any:
-    return _rows(rows[0]) if len(rows) == 1 and isinstance(rows[0], SEQUENCE) else rows
+def _sets(got: frozenset[Any], want: frozenset[Any]) -> str | None:
+    if got - want:
+        return f"holds {min(map(shown, got - want))}, which does not belong"
+    return f"leaves out {min(map(shown, want - got))}" if want - got else None
 
 
 def _members(items: Any) -> frozenset[Any]:
@@ -170,7 +143,7 @@ def _members(items: Any) -> frozenset[Any]:
 
     def label(item: Any) -> Any:
         if isinstance(item, SEQUENCE):
-            return tuple(map(label, _rows(item)))
+            return tuple(map(label, rows(item)))
         return int(item) if isinstance(item, float) and item.is_integer() else item
 
-    return frozenset(map(label, _rows(items)))
+    return frozenset(map(label, rows(items)))

@@ -2,26 +2,28 @@
 
 import ast
 import builtins
+import dis
 import inspect
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
-import sympy
 
 from sspkit.course.checking.calling import Case, Question
-from sspkit.course.checking.checks import PUBLIC_NAMES, Check, Known
+from sspkit.course.checking.checks import PUBLIC_NAMES, Check
 from sspkit.course.checking.compare import Comparison
+from sspkit.course.checking.mistakes import Mistake, misprints, slips
 from sspkit.course.checking.sealing import sealed
-from sspkit.course.checking.slips import misprints, slips
 from sspkit.course.checking.storing import dumps, loads
-from sspkit.course.checking.values import Point, Sampled, entries, fresh, mapped, plain
+from sspkit.course.checking.values import Point, entries, mapped, numbers_in, plain, symbols_in
 
 POINTS_TRIED = 10
 
@@ -42,36 +44,6 @@ class Worked:
                 raise ValueError(f"a mistake edits {old!r}, which is not in the worked answer")
             code = code.replace(old, new)
         return self.run(code)
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """A wrong answer that a check knows by name. Give one of `gives`, `edit`, `spot` and `raises`.
-
-    Parameters
-    ----------
-    name
-        A word or two, such as "transposed".
-    advice
-        What the student reads: what went wrong and where to look, but not the answer.
-    gives
-        ``gives(*inputs)`` is what the truth would be with this mistake. A fixed answer has no
-        inputs, and may take the right answer in their place. An entry ``...`` matches anything.
-    edit
-        ``{old: new}``: the changes to the worked answer's code that make this mistake.
-    spot
-        ``spot(got, …)`` says whether a result shows it. It is public, like a judge.
-    raises
-        A regular expression that is found in the exception to which this mistake leads.
-    """
-
-    name: str
-    advice: str
-    gives: Callable[..., Any] | None = None
-    _: KW_ONLY
-    edit: Mapping[str, str] | None = None
-    spot: Callable[..., Any] | None = None
-    raises: str = ""
 
 
 @dataclass(frozen=True)
@@ -115,30 +87,30 @@ class Experiment:
     def recorded(self, points: int, worked: Worked, seed: int | None) -> Check:
         right = self.truth() if self.truth else worked.answer
         question = self._question(right)
-        as_plain = plain(right, question.points)
-        want = sealed(as_plain, self.name, self.tolerance, self.relative, hint=True)
-        check = self._check(question, points, [want])
+        at = question.points
 
-        def gives(value: Any) -> dict[int, Any]:
-            value = plain(value, question.points)
-            is_wrong = check.complaint(value, 0, want)
-            return {0: sealed(value, self.name, self.tolerance, self.relative)} if is_wrong else {}
+        def seal(answer: Any, hint: bool = False) -> Any:
+            return sealed(
+                plain(answer, at), self.name, self.tolerance, self.relative, len(at), hint
+            )
 
-        known = []
-        for mistake in self.mistakes:
-            wrong = {}
-            if mistake.edit:
-                wrong = gives(worked.edited(mistake.edit))
-            elif mistake.gives:
+        check = self._check(question, points, [seal(right, hint=True)])
+
+        def wrong(answer: Any) -> dict[int, Any]:
+            answer = plain(answer, at)
+            return {0: seal(answer)} if check.complaint(answer, 0, check.wants[0]) else {}
+
+        def results(mistake: Mistake) -> dict[int, Any]:
+            if mistake.gives:
                 asked = inspect.signature(mistake.gives).parameters
-                wrong = gives(mistake.gives(right) if "right" in asked else mistake.gives())
-            known.append(_known(mistake, wrong, ["passes"]))
-        exact = mapped(_unfolded, right) if question.points else mapped(lambda x: x, as_plain)
-        symbols = {symbol.name: symbol for symbol in _symbols(exact)}
-        for name, advice, value in slips(exact, symbols.get("gamma")):
-            if value != exact and (wrong := gives(value)):
-                known.append(Known(name, advice, wrong, general=True))
-        return replace(check, mistakes=known)
+                return wrong(mistake.gives(right) if "right" in asked else mistake.gives())
+            return wrong(worked.edited(mistake.edit)) if mistake.edit else {}
+
+        exact = mapped(lambda x: x, right if at else plain(right))
+        slipped = slips(exact, symbols_in(exact).get("gamma"))
+        general = [Mistake(name, advice, results=wrong(x)) for name, advice, x in slipped]
+        mistakes = [_recorded(mistake, results(mistake), ["passes"]) for mistake in self.mistakes]
+        return replace(check, mistakes=mistakes, slips=[m for m in general if m.results])
 
     def _question(self, right: Any) -> Question:
         return Question(self.name, "experiment")
@@ -146,8 +118,8 @@ class Experiment:
     def _check(self, question: Question, points: int, wants: list[Any]) -> Check:
         if self.parts and any(len(want) != len(self.parts) for want in wants):
             raise ValueError(f"its answer does not have the {len(self.parts)} parts named")
-        check = Check(question, points, wants, parts=list(self.parts))
-        return replace(check, tolerance=self.tolerance, relative=self.relative)
+        comparison = Comparison(self.tolerance, self.relative, question.points)
+        return Check(question, points, wants, parts=list(self.parts), comparison=comparison)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,11 +139,10 @@ class Formula(Experiment):
 
     def _question(self, right: Any) -> Question:
         rng, columns = np.random.default_rng(0), dict[str, list[Fraction]]()
-        symbols = {symbol.name: symbol for symbol in _symbols(mapped(_unfolded, right))}
-        for place, name in enumerate(sorted(symbols)):
+        for place, (name, symbol) in enumerate(symbols_in(right).items()):
             if name in self.domain:
                 values = [Fraction(str(value)) for value in self.domain[name]]
-            elif symbols[name].is_integer:
+            elif symbol.is_integer:
                 values = list(map(Fraction, range(1, POINTS_TRIED + 1)))
             else:  # One point that a student can work by hand, then points of no special kind.
                 draws = rng.integers(20, 990, POINTS_TRIED - 1).tolist()
@@ -183,7 +154,7 @@ class Formula(Experiment):
             {name: v[i if i < len(v) else rng.integers(len(v))] for name, v in columns.items()}
             for i in range(max([POINTS_TRIED, *map(len, columns.values())]))
         ]
-        sampled = [x.values for x in entries(plain(right, tried)) if isinstance(x, Sampled)]
+        sampled = [v for v in map(numbers_in, entries(plain(right, tried))) if len(v) > 1]
         finite = [at for i, at in enumerate(tried) if np.isfinite([v[i] for v in sampled]).all()]
         if len(finite) < 2:
             raise ValueError("its formula is finite at too few of the points; give a domain=")
@@ -216,37 +187,34 @@ class Function(Experiment):
         practice = self._drawn(0, self.draws)
         texts = practice if seed is None else practice | self._drawn(seed, 1)
         cases = [loads(text, models=True) for text in texts]
-        offered = [*cases[0], "want", "passes"]
-        truth = self.truth or worked.answer
         question = Question(self.name, "function", cases, without=list(self.without))
-        check = replace(
-            self._check(question, points, [_result(truth, case) for case in cases]),
-            practised=len(practice),
-            judge=_public_source(self.judge, offered),
-        )
-        known = []
-        for mistake in self.mistakes:
-            function = worked.edited(mistake.edit) if mistake.edit else mistake.gives
-            wrong = self._wrong(function, check, range(len(cases))) if function else {}
-            known.append(_known(mistake, wrong, offered))
-        # There are many misprints, so each is tried on a few cases, to keep a handout small.
-        tried = sorted({len(practice) * tenths // 10 for tenths in (0, 2, 4, 6)})
-        for name, advice, code in () if self.judge else misprints(worked.code):
-            with suppress(SyntaxError):
-                wrong = self._wrong(worked.run(code), check, tried)
-                if any(entries(wrong)):  # Nothing but zeros may have any cause.
-                    known.append(Known(name, advice, wrong, general=True, tried=tried))
-        return replace(check, mistakes=known)
+        wants = [_result(self.truth or worked.answer, case) for case in cases]
+        check, offered = self._check(question, points, wants), [*cases[0], "want", "passes"]
 
-    def _wrong(self, function: Any, check: Check, indices: Iterable[int]) -> dict[int, Any]:
-        """A mistaken function's results, in the cases where it has one and that is wrong."""
-        wrong = {}
-        for index in indices:
-            with suppress(Exception):
-                got = _result(function, check.question.cases[index])
-                if Comparison(self.tolerance, self.relative).complaint(check.wants[index], got):
-                    wrong[index] = got
-        return wrong
+        def wrong(function: Any) -> dict[int, Any]:
+            """A mistaken function's results, in the cases where it has one and that is wrong."""
+            results = {}
+            for index, case in enumerate(cases if function else ()):
+                with suppress(Exception):
+                    got = _result(function, case)
+                    if check.comparison.complaint(wants[index], got):
+                        results[index] = got
+            return results
+
+        mistakes = [
+            _recorded(m, wrong(worked.edited(m.edit) if m.edit else m.gives), offered)
+            for m in self.mistakes
+        ]
+        general = []
+        for name, advice, code in () if self.judge else misprints(worked.code):
+            with suppress(Exception):  # A misprinted cell may not run at all.
+                results = wrong(worked.run(code))
+                if any(entries(results)):  # Nothing but zeros may have any cause.
+                    general.append(Mistake(name, advice, results=results))
+        judge = _public_source(self.judge, offered)
+        return replace(
+            check, practised=len(practice), judge=judge, mistakes=mistakes, slips=general
+        )
 
     def _drawn(self, seed: int, draws: int) -> dict[str, None]:
         """The distinct cases as JSON, with the smallest of each draw first."""
@@ -262,49 +230,40 @@ Exercise = Experiment | Written
 def _result(function: Any, case: Case) -> Any:
     """A function's result, without the last digits, which differ from machine to machine."""
     with warnings.catch_warnings(action="ignore"):  # A mistake may divide by zero.
-        value = plain(function(*fresh(list(case.values()))))
+        value = plain(function(*deepcopy(case).values()))
     short = mapped(lambda x: float(f"{x:.13g}") + 0.0 if type(x) is float else x, value)
     return np.reshape(short, value.shape) if isinstance(value, np.ndarray) else short
 
 
-def _unfolded(entry: Any) -> Any:
-    return entry.tolist() if isinstance(entry, sympy.MatrixBase) else entry
-
-
-def _symbols(answer: Any) -> set[Any]:
-    return {symbol for x in entries(answer) for symbol in getattr(x, "free_symbols", ())}
-
-
-def _known(mistake: Mistake, gives: dict[int, Any], offered: list[str]) -> Known:
-    if not (gives or mistake.spot or mistake.raises):
+def _recorded(mistake: Mistake, results: dict[int, Any], offered: list[str]) -> Mistake:
+    """A mistake as a handout may hold it: with its results, and no code but a spot's."""
+    if not (results or mistake.spot or mistake.raises):
         raise ValueError(f"no case tells the mistake {mistake.name!r} from the right answer")
     spot = _public_source(mistake.spot, offered)
-    return Known(mistake.name, mistake.advice, gives, spot, mistake.raises)
+    return Mistake(mistake.name, mistake.advice, spot=spot, raises=mistake.raises, results=results)
 
 
 def _public_source(function: Any, offered: list[str]) -> str:
     """The text of a judge or spot, which must stand alone, so that no reference goes with it."""
-    if function is None:
+    if not function:
         return ""
     code = function.__code__
-    text, place = Path(code.co_filename).read_text(encoding="utf-8"), f"line {code.co_firstlineno}"
-    found = [
-        node
-        for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.Lambda | ast.FunctionDef) and node.lineno == code.co_firstlineno
-    ]
+    text, line = Path(code.co_filename).read_text(encoding="utf-8"), code.co_firstlineno
+    kinds = ast.Lambda | ast.FunctionDef
+    found = [n for n in ast.walk(ast.parse(text)) if isinstance(n, kinds) and n.lineno == line]
     if len(found) != 1:
-        raise ValueError(f"the judge or spot on {place} must have that line to itself")
-    used, own = set[str](), {*PUBLIC_NAMES, *dir(builtins)}
-    for node in ast.walk(found[0]):
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else own).add(node.id)
-        elif isinstance(node, ast.arg | ast.alias | ast.FunctionDef):
-            own.add(getattr(node, "asname", None) or getattr(node, "name", None) or node.arg)  # type: ignore[union-attr]
+        raise ValueError(f"the judge or spot on line {line} must have that line to itself")
     _, *asked = inspect.signature(function).parameters
-    if unknown := sorted((used - own) | (set(asked) - set(offered))):
+    outside = _global_names(code).difference(PUBLIC_NAMES, dir(builtins))
+    if unknown := sorted({*outside, *code.co_freevars, *set(asked).difference(offered)}):
         raise ValueError(
-            f"the judge or spot on {place} uses {unknown[0]}. Students get its source alone, so it "
-            f"may use only {', '.join(PUBLIC_NAMES)} and the arguments {', '.join(offered)}"
+            f"the judge or spot on line {line} uses {unknown[0]}. Students get its source alone, "
+            f"so it may use only {', '.join(PUBLIC_NAMES)} and the arguments {', '.join(offered)}"
         )
-    return ast.get_source_segment(text, found[0]) or ""
+    source = ast.get_source_segment(text, found[0])
+    return f"test = ({source})" if isinstance(found[0], ast.Lambda) else f"{source}"
+
+
+def _global_names(code: CodeType) -> set[str]:
+    names = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return names.union(*map(_global_names, filter(inspect.iscode, code.co_consts)))

@@ -1,6 +1,5 @@
-"""Answers as plain data: copied for a function's use, reduced for judging, and written out."""
+"""Answers as plain data: reduced for judging, and written out."""
 
-import copy
 import math
 import re
 import zlib
@@ -15,51 +14,28 @@ import numpy as np
 import sympy
 from scipy import sparse
 
-from sspkit import Chain
+from sspkit import MDP, Chain
 from sspkit.basics import text
-from sspkit.model import MDP
 
 MOST_ITEMS = 2_000_000
 MOST_CHARACTERS = 700
-SEQUENCE = (list, tuple, np.ndarray)
+NUMBER, SEQUENCE = (int, float, complex), (list, tuple, np.ndarray)
 
 #: A value for each symbol of a formula, by name.
 Point = Mapping[str, Fraction]
 
 
 @dataclass(frozen=True, repr=False)
-class Opaque:
-    """Stands for an object that no exercise asks for, so that its own methods never run."""
+class StandIn:
+    """Takes the place of a formula or any other object, so that its own methods never run."""
 
-    kind: str
-
-    def __repr__(self) -> str:
-        return f"<{self.kind}>"
-
-
-@dataclass(frozen=True, repr=False)
-class Sampled:
-    """A formula, by its values at an exercise's points."""
-
-    values: tuple[Any, ...]
-    written: str = ""
+    written: str
+    #: A formula's values at the exercise's points, and the names of its symbols.
+    values: tuple[Any, ...] = ()
     symbols: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return str(self.written)
-
-
-#: What `plain` makes of ``...``.
-UNFILLED = Opaque("ellipsis")
-
-
-def fresh(value: Any) -> Any:
-    """A copy that a function may change freely. The library's own objects are immutable."""
-    if type(value) is dict:
-        return {key: fresh(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(fresh, value))
-    return value if type(value).__module__.startswith("sspkit.") else copy.deepcopy(value)
 
 
 def plain(value: Any, points: Sequence[Point] = ()) -> Any:
@@ -71,8 +47,8 @@ def plain(value: Any, points: Sequence[Point] = ()) -> Any:
     if isinstance(value, np.generic):
         value = float(value) if isinstance(value, np.floating) else value.item()
     if type(value) is int and value.bit_length() > 1000:  # No float holds it.
-        return Opaque("a huge integer")
-    if value is None or type(value) in (bool, int, float, str, Opaque, Sampled):
+        return StandIn("<a huge integer>")
+    if value is None or value is ... or type(value) in (bool, int, float, str, StandIn):
         return value
     if isinstance(value, sympy.Basic | sympy.MatrixBase):
         return _from_sympy(value, points)
@@ -95,7 +71,7 @@ def plain(value: Any, points: Sequence[Point] = ()) -> Any:
         return kind(plain(item, points) for item in items)
     if hasattr(type(value), "__array__"):  # A pandas Series, for one.
         return plain(np.asarray(value), points)
-    return Opaque(type(value).__name__)
+    return StandIn(f"<{type(value).__name__}>")
 
 
 def _from_sympy(value: Any, points: Sequence[Point]) -> Any:
@@ -109,15 +85,16 @@ def _from_sympy(value: Any, points: Sequence[Point]) -> Any:
     if isinstance(value, sympy.Poly):
         value = value.as_expr()
     if not isinstance(value, sympy.Expr) or (value.free_symbols and not points):
-        return Opaque(clipped(str(value)))
+        return StandIn(f"<{clipped(str(value))}>")
     if not value.free_symbols:
         return _evaluated(value, {}, 0)
     values = tuple(_evaluated(value, point, place) for place, point in enumerate(points))
-    return Sampled(values, clipped(str(value)), tuple(sorted(s.name for s in value.free_symbols)))
+    return StandIn(clipped(str(value)), values, tuple(symbols_in(value)))
 
 
 def _evaluated(formula: Any, point: Point, place: int) -> float | complex:
     def value(symbol: Any) -> Any:
+        """A symbol that the right answer lacks varies too, so it must cancel."""
         stray = 1 + zlib.crc32(f"{symbol.name}{place}".encode()) % 9
         return point.get(symbol.name, stray if symbol.is_integer else Fraction(stray, 11))
 
@@ -135,13 +112,18 @@ def refuse_huge(shape: Sequence[int]) -> None:
         raise ValueError(f"the answer has over {MOST_ITEMS:,} entries; no exercise needs so many")
 
 
+def rows(value: Any) -> list[Any]:
+    return value.tolist() if isinstance(value, np.ndarray) else list(value)
+
+
 def mapped(change: Callable[[Any], Any], value: Any) -> Any:
-    """Nested lists and dicts, with `change` applied to each entry that is neither."""
+    """Nested lists and dicts, with `change` applied to each entry. A matrix is a list of rows."""
     if isinstance(value, dict):
         return {key: mapped(change, item) for key, item in value.items()}
-    if isinstance(value, SEQUENCE):
-        items = value.tolist() if isinstance(value, np.ndarray) else value
-        return (tuple if isinstance(value, tuple) else list)(mapped(change, x) for x in items)
+    if isinstance(value, np.ndarray | sympy.MatrixBase):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(mapped(change, x) for x in value)
     return change(value)
 
 
@@ -150,6 +132,19 @@ def entries(value: Any) -> list[Any]:
     found: list[Any] = []
     mapped(found.append, value)
     return found
+
+
+def symbols_in(value: Any) -> dict[str, Any]:
+    """The symbols of a value's formulas, by name and in that order."""
+    found = {s.name: s for entry in entries(value) for s in getattr(entry, "free_symbols", ())}
+    return dict(sorted(found.items()))
+
+
+def numbers_in(entry: Any) -> tuple[Any, ...]:
+    """A number, or a formula's values. Any other plain entry has none."""
+    if isinstance(entry, StandIn):
+        return entry.values
+    return (entry,) if isinstance(entry, NUMBER) else ()
 
 
 def shown(value: Any) -> str:

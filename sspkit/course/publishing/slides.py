@@ -22,6 +22,7 @@ from sspkit.datasets import ORIGINALS, enclosing_course
 
 SLIDE_TYPES = ("slide", "subslide", "fragment", "-", "notes", "skip")
 _HEADINGS = ("h1", "h2", "h3")
+_SCREEN = '<section><div class="sheet"></div><aside class="notes"></aside></section>'
 _THEME = Path(__file__).with_name("deck")
 
 
@@ -39,7 +40,7 @@ def find_lectures(names: Sequence[str]) -> list[Path]:
 
 def build_slides(lecture: Path, out: Path, *, offline: bool = False) -> Path:
     """Write a lecture's deck into the folder `out`, and return the deck's path."""
-    slides = BeautifulSoup(_sections(lecture), "html.parser")
+    slides = _slides(lecture)
     for link in slides.select("a[href]"):
         if not urlsplit(str(link["href"])).scheme:  # The deck travels without the notebooks.
             link.unwrap()
@@ -67,11 +68,8 @@ def _theme(name: str) -> str:
     return (_THEME / name).read_text(encoding="utf-8")
 
 
-def _sections(lecture: Path) -> str:
-    """A slide and its subslides make a stack. A screen is its blocks and its notes."""
-    stacks: list[list[tuple[list[Tag], list[Tag]]]] = []
-    heading: Tag | None = None
-    step = 0
+def _slides(lecture: Path) -> BeautifulSoup:
+    """A section for each slide, and within it a screen for the slide and for each subslide."""
     cells = pages.read_for_print(lecture).cells
     kinds = [cell.metadata.get("slideshow", {}).get("slide_type") or "-" for cell in cells]
     if "slide" not in kinds:
@@ -79,43 +77,38 @@ def _sections(lecture: Path) -> str:
             f"No cell of {lecture} starts a slide. In JupyterLab, set each cell's Slide Type "
             "under Common Tools in the Property Inspector."
         )
+    deck, heading = BeautifulSoup("", "html.parser"), None
     for number, (cell, kind) in enumerate(zip(cells, kinds, strict=True), start=1):
         if kind not in SLIDE_TYPES:
             raise ValueError(
                 f"Cell {number} of {lecture} has the slide type {kind!r}. "
                 f"Use one of: {', '.join(SLIDE_TYPES)}."
             )
-        if kind == "slide" or not stacks:
-            stacks.append([])
-        if kind in ("slide", "subslide") or not stacks[-1]:
-            stacks[-1].append(([], []))
-            step = 0
-        shown, notes = stacks[-1][-1]
+        if kind == "slide" or number == 1:
+            deck.append(stack := deck.new_tag("section"))
+        if kind in ("slide", "subslide") or number == 1:
+            stack.append(BeautifulSoup(_SCREEN, "html.parser"))
+            sheet, notes, step = stack.select(".sheet")[-1], stack.select(".notes")[-1], 0
         blocks = _blocks(cell, number, lecture.parent)
         if kind == "notes":
-            notes += blocks
+            notes.extend(blocks)
         elif kind != "skip" and blocks:
-            if kind == "fragment" and shown:
+            if kind == "fragment" and sheet.contents:
                 step += 1
-            if not shown and heading and blocks[0].name not in _HEADINGS:
-                shown.append(copy(heading))
+            if heading and not sheet.contents and blocks[0].name not in _HEADINGS:
+                sheet.append(copy(heading))
             for block in blocks if step else ():
                 block["class"] = " ".join([*block.get_attribute_list("class"), "fragment"])
                 block["data-fragment-index"] = str(step)
-            shown += blocks
+            sheet.extend(blocks)
         for block in blocks:
             if block.name in _HEADINGS:
                 heading = copy(block)
                 heading.attrs = {}
-    filled = ("".join(_screen(*screen) for screen in stack if any(screen)) for stack in stacks)
-    return "\n".join(f"<section>{screens}</section>" for screens in filled if screens)
-
-
-def _screen(shown: list[Tag], notes: list[Tag]) -> str:
-    sheet, aside = ("".join(map(str, blocks)) for blocks in (shown, notes))
-    return (
-        f'<section><div class="sheet">{sheet}</div><aside class="notes">{aside}</aside></section>'
-    )
+    for empty in "section:has(> .sheet:empty):has(> .notes:empty)", "section:empty":
+        for section in deck.select(empty):
+            section.extract()
+    return deck
 
 
 def _blocks(cell: NotebookNode, number: int, folder: Path) -> list[Tag]:
