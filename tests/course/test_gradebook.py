@@ -1,5 +1,6 @@
 """From a download and a roster, through marks given by hand, to the files to upload."""
 
+import csv
 import re
 import shutil
 import subprocess
@@ -29,15 +30,14 @@ from classroom import (
 
 from sspkit.course.marking import downloads
 from sspkit.course.marking.batch import mark_class
-from sspkit.course.marking.cells import cells_of
+from sspkit.course.marking.cells import NotMarkable, cells_of
 from sspkit.course.marking.desk import Desk
-from sspkit.course.marking.feedback import write_feedback
-from sspkit.course.marking.gradebook import opened
+from sspkit.course.marking.feedback import write_feedback, write_import_file
+from sspkit.course.marking.gradebook import Exercise, opened
 from sspkit.course.marking.likeness import fingerprints
 from sspkit.course.marking.marks_table import editing
 from sspkit.course.marking.rendering import cell_html
 from sspkit.course.marking.roster import read_roster
-from sspkit.course.marking.submission import NotMarkable
 
 ESSAY = "A robot that keeps its coin betrays it by every move that it makes, " * 3
 CLASS = {
@@ -70,12 +70,22 @@ def table(request, runs, tmp_path):
 
 
 def give(table, student, name, **changes):
-    warnings = []
-    with editing(table, warnings) as book:
-        answer = book.students()[student].result.answers.get(name, "")
+    with editing(table) as book:
+        answer = book.students()[student].submission.answers.get(name, "")
         book.give(student, name, answer=answer, **changes)
-        warnings += write_feedback(book, table)
-    return warnings
+        write_feedback(book)
+    return book.warnings
+
+
+def imported(place, roster, totals):
+    """The rows of the import file, for a homework of 21 points."""
+    with opened(place / "grades.csv") as book:
+        book.roster, book.exercises = roster, {"essay": Exercise(21, False, [], "")}
+        for student, total in totals.items():
+            book.give(student, "total", points=total)
+        write_import_file(book)
+    lines = (place / f"grades-{roster.system}.csv").read_text("utf-8-sig").splitlines()
+    return list(csv.reader(lines))
 
 
 def type_into(table, edits, rows=None, key="id", **options):
@@ -194,6 +204,7 @@ def test_a_slip_in_the_table_is_named_and_costs_no_mark(table, typed, cause):
     type_into(table, {("502", "one_toss"): typed})
     (warning,) = give(table, "501", "one_toss", points=3)
     assert re.search(f"O'Late, Al, column one_toss: .*{cause}", warning)
+    assert rows_of(table.with_name("grades-canvas.csv"), "ID")["501"]["Homework 1 (77)"] == "21"
     type_into(table, {("502", "one_toss"): "3"})
     Desk(table)
     assert column(table, "total")[:2] == ["21", "19"]
@@ -239,30 +250,48 @@ def test_the_table_comes_back_from_libreoffice_with_only_what_was_typed(table, t
     assert after == before
 
 
-@pytest.mark.parametrize("has_pages", [True, False])
-def test_marks_typed_into_a_table_of_release_0_1_0_are_kept(tmp_path, has_pages):
+@pytest.mark.parametrize(
+    ("score", "chain_matrix", "policy_for"),
+    [("12", "0", "4"), ("13", "1", "4"), ("12", "1", "0"), ("12", "2", "0")],
+)
+def test_marks_typed_into_a_table_of_release_0_1_0_are_kept(
+    tmp_path, score, chain_matrix, policy_for
+):
+    """Its marker gave 0 for both. In a row that does not add up, any mark may have been typed."""
     download, roster = canvas(tmp_path, {"Zoë Núñez": CLASS["Zoë Núñez"]})
-    file = "núñezzoë_501_50100_hw 1.ipynb"
-    header = (
+    old = (
         "submission,status,score,out_of,corridor_chain,charging_after_k,chain_matrix,"
-        "scheduled_mass,maze_row,best_lean,one_toss,policy_for,notes,seed,remark"
+        "scheduled_mass,maze_row,best_lean,one_toss,policy_for,notes,seed,remark\n"
+        f"núñezzoë_501_50100_hw 1.ipynb,marked,{score},18,2,2,{chain_matrix},2,3,3,2.5,0,,7,good\n"
     )
-    old = f"{header}\n{file},marked,{13 if has_pages else 12},18,2,2,1,2,3,3,2.5,0,,7,good\n"
     table = tmp_path / "grades.csv"
     table.write_text(old, "utf-8-sig")
-    if has_pages:
-        earned = zip(header.split(",")[4:12], "2202330", strict=False)
-        page = "".join(f"<b>{name}: not yet ({points} of 2 points)</b>" for name, points in earned)
-        (tmp_path / "grades-feedback").mkdir()
-        (tmp_path / "grades-feedback" / f"{file}.html").write_text(
-            page.replace("one_toss", "policy_for")
-        )
     grade(download, "--roster", roster)
     (row,) = rows_of(table).values()
-    assert (row["chain_matrix"], row["one_toss"], row["remark"]) == ("1", "2.5", "good")
-    # Its page shows that the 0 was the old marker's, and not the lecturer's.
-    assert row["policy_for"] == ("4" if has_pages else "0")
+    assert (row["one_toss"], row["remark"], row["earlier score"]) == ("2.5", "good", score)
+    assert (row["chain_matrix"], row["policy_for"]) == (chain_matrix.replace("0", "2"), policy_for)
+    assert "changed" not in row["notes"]
     assert (tmp_path / "grades.old1.csv").read_text("utf-8-sig") == old
+
+
+def test_a_row_that_is_no_students_is_kept_in_a_copy_of_the_table(table):
+    rows = rows_of(table, "id")
+    rows["mean"] = dict.fromkeys(rows["501"], "")
+    type_into(table, {("mean", "total"): "12.5", ("502", "one_toss"): "3"}, rows)
+    (warning,) = give(table, "501", "one_toss", points=3)
+    assert "grades.old1.csv" in warning
+    assert column(table, "total") == ["21", "19", "", "", ""]
+    assert column(table.with_name("grades.old1.csv"), "total")[-1] == "12.5"
+
+
+def test_marks_by_hand_follow_their_files_when_a_roster_comes_later(tmp_path):
+    download, roster = canvas(tmp_path, {"Pat Paper": {"scan.pdf": b""}})
+    grade(download)
+    edits = {("paperpat_501_50100_scan.pdf", name): "12" for name in ("total", "group")}
+    type_into(tmp_path / "grades.csv", edits, key="submission")
+    grade(download, "--roster", roster)
+    (row,) = rows_of(tmp_path / "grades.csv").values()
+    assert (row["id"], row["total"], row["group"]) == ("501", "12", "12")
 
 
 def test_a_file_that_is_taken_out_of_the_folder_loses_its_row_unless_marked_by_hand(tmp_path):
@@ -284,7 +313,7 @@ def test_another_homework_sets_the_earlier_marks_aside(table):
     grade(write_folder(table.parent, {"a.pdf": b""}), number="02")
     assert list(rows_of(table)) == ["a.pdf"]
     with opened(table.with_name("grades.old1.csv")) as book:
-        assert book.students()["501"].total == 21
+        assert book.students()["501"].mark("total") == 21
 
 
 def test_moodles_gradebook_is_matched_by_name_unless_two_share_it(tmp_path):
@@ -296,9 +325,7 @@ def test_moodles_gradebook_is_matched_by_name_unless_two_share_it(tmp_path):
     roster = read_roster(write_csv(tmp_path / "export.txt", rows, delimiter="\t"), "01")
     assert roster.student_of("Al OLate_7_assignsubmission_file_hw.ipynb") == "al@x.org"
     assert roster.student_of("Wei Li_8_assignsubmission_file/hw.ipynb") not in roster.names
-    assert roster.import_rows({"al@x.org": 20}, {"al@x.org": ""}, 21)[1:] == [
-        ["al@x.org", "20", ""]
-    ]
+    assert imported(tmp_path, roster, {"al@x.org": 20})[1:] == [["al@x.org", "20", ""]]
 
 
 def test_a_moodle_group_is_not_taken_for_the_student_with_its_number(tmp_path):
@@ -318,7 +345,7 @@ def test_canvas_columns_and_excused_students(tmp_path):
     path = canvas(tmp_path, CLASS)[1]
     path.write_bytes(path.read_bytes().replace(b"s502,A,9.00", b"s502,A,EX"))
     roster = read_roster(path, "01", "Homework 10")
-    assert [row[-1] for row in roster.import_rows({"501": 21, "502": 21}, {}, 21)] == [
+    assert [row[-1] for row in imported(tmp_path, roster, {"501": 21, "502": 21})] == [
         "Homework 10 (76)",
         "20",
         "20",
@@ -349,9 +376,9 @@ def test_an_archive_that_unpacks_too_far_is_refused_and_a_damaged_file_is_named(
     damaged[60:70] = b"damage...."
     path.write_bytes(damaged)
     with downloads.handed_in(path, lambda path: False) as files:
-        assert files["b.ipynb"]() == b"0"
+        assert downloads.read(files["b.ipynb"]) == b"0"
         with pytest.raises(NotMarkable, match="cannot be opened"):
-            files["a.ipynb"]()
+            downloads.read(files["a.ipynb"])
     monkeypatch.setattr(downloads, "MOST_UNPACKED_MEGABYTES", 1)
     with pytest.raises(ValueError, match="unpacks to over 1 MB"):
         names_in(path)
@@ -369,13 +396,13 @@ def test_linked_folders_are_followed_but_not_round_a_loop(tmp_path):
 
 
 def test_copied_code_is_known_under_other_names_and_comments():
-    source = "def f(a, b):\n" + "".join(f"    a = a * b + {n}\n" for n in range(12))
+    source = "def f(a, b):\n" + "".join(f"    a = a * b + {n}\n" for n in range(14))
     copy = source.replace("a", "total").replace(":\n", ':\n    "Mine."  # Honest.\n\n')
     own, copied, other = (
-        fingerprints("f", cells_of({"cells": [code(s)]}))
+        fingerprints({"f": cells_of({"cells": [code(s)]})})
         for s in (source, copy, source.replace("+", "-"))
     )
-    assert own == copied != other
+    assert own == copied != other != {}
 
 
 def test_a_students_text_keeps_its_pictures_and_nothing_that_runs_or_loads():
@@ -383,11 +410,14 @@ def test_a_students_text_keeps_its_pictures_and_nothing_that_runs_or_loads():
         "**So** $a<b_1*c_2*d$ ![](attachment:my%20plot.png) ![](attachment:lost.png) "
         f"![](data:image/png;base64,{picture()}) ![](http://127.0.0.1/x.png) [x](page.html)\n\n"
         '<p onclick="go()" style="color:red">y</p><script>go()</script><svg onload="go()">'
+        r"$\\href{x}{y}$ <!--><img src=x onerror=go()>--><![CDATA[><svg>]]>"
         '<iframe src="x"></iframe><img src=\'data:image/png;base64,"onerror="go()\'>'
     )
     cell = text(source, attachments={"my plot.png": {"image/png": picture()}})
     page = BeautifulSoup(cell_html(cells_of({"cells": [cell]})[0]), "html.parser")
-    assert {tag.name for tag in page.find_all()} == {"p", "strong", "img", "code"}
+    assert {tag.name for tag in page.find_all()} == {"p", "strong", "img"}
     assert [tag["src"] for tag in page("img")] == [f"data:image/png;base64,{picture()}"] * 2
     assert not any(tag.attrs for tag in page.find_all() if tag.name != "img")
     assert "$a<b_1*c_2*d$" in page.text
+    assert r"\href" not in page.text
+    assert "<!" not in str(page)

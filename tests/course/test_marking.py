@@ -31,11 +31,17 @@ from classroom import (
 )
 
 from sspkit.course.cli import main
-from sspkit.course.marking.cells import ELSEWHERE, added_cells, cells_of, written_answers
+from sspkit.course.marking.cells import (
+    ELSEWHERE,
+    NotMarkable,
+    added_cells,
+    cells_of,
+    read_submission,
+    written_answers,
+)
 from sspkit.course.marking.gradebook import opened
 from sspkit.course.marking.marks import Marker
-from sspkit.course.marking.submission import NotMarkable, read_submission
-from sspkit.course.marking.supervisor import Limits, workers
+from sspkit.course.marking.supervisor import Supervisor
 from sspkit.course.sources import homework_numbers, load_source
 
 TIMEOUT = "4"
@@ -126,6 +132,17 @@ CLASS = {
         FULL,
     ),
     "last scratch.ipynb": (edited(after=["sum = len = np = 0", WRONG]), "marked", FULL),
+    "right at progress.ipynb": (
+        edited(answers={"chain_matrix": WRONG}, after=[RIGHT, "hw.progress()", "np = 0"]),
+        "marked",
+        FULL,
+    ),
+    "odd error.ipynb": (edited([r"raise ValueError('a\0b\ud800')"]), "marked with errors", FULL),
+    "endless crashes.ipynb": (
+        edited(after=["import os\n" + "os._exit(1)\n" * 30]),
+        "crashed",
+        FULL,
+    ),
     "mended below.ipynb": (edited(answers={"chain_matrix": WRONG}, after=[RIGHT]), "marked", FULL),
     "scratch run last.ipynb": (
         edited(answers={"corridor_chain-check": [None, code("p = 0.3", execution_count=99)]}),
@@ -223,6 +240,7 @@ def test_status_and_score(marked, name):
 def test_the_notes_say_what_befell_each_answer(marked):
     rows = rows_of(marked / "grades.csv")
     assert len(rows) == len(CLASS) + 1
+    assert list(rows["odd error.ipynb"])[-3:] == ["notes", "seed", "key"]
     row = rows["Zoë Núñez/homework.IPYNB"]
     assert (row["chain_matrix"], row["maze_row"], row["one_toss"], row["total"]) == (
         "0",
@@ -256,7 +274,7 @@ def test_feedback_names_the_mistake_and_keeps_text_as_text(marked):
 
 def test_written_answers_are_gathered_even_without_metadata(marked):
     with opened(marked / "grades.csv") as book:
-        found = {file: book.details(file)[1].get("one_toss") for file in book.results}
+        found = {file: book.whole(file).added.get("one_toss") for file in book.submissions}
     for name in ("hw1 (1).ipynb", "bare.ipynb", "twice.ipynb", "reversed.ipynb", "colab.ipynb"):
         assert [cell.source.count("The first robot") for cell in found[name]] == [1]
     assert found["=1+1.ipynb"] == []
@@ -303,12 +321,11 @@ def test_a_practice_check_finds_the_answer_with_no_handout_to_compare(tmp_path):
 @pytest.mark.parametrize("number", homework_numbers(), ids="hw{}".format)
 def test_the_solution_earns_full_marks_on_an_unseen_seed_and_the_lecture_none(number):
     source = load_source(number)
-    checks, handout = source.checks(314159), cells_of(source.handout())
-    marker = Marker(number, checks, handout, 314159, source.path.parent, Limits(seconds=120))
-    with workers(["sspkit.course.marking.runner", "matplotlib.pyplot"]):
-        marks = marker.mark(source.path.name, source.path.read_bytes)
+    marker = Marker(source, 314159, Supervisor(120, 2000))
+    checks, handout = marker.checks, marker.handout
+    marks = marker.mark(source.path.name, lambda: source.path.open("rb"))
     assert (marks.status, marks.notes) == ("marked", [])
-    assert {verdict.status for verdict in marks.verdicts.values()} == {"correct"}
+    assert marks.scores == {name: c.points for name, c in checks.items() if c.automatic}
     assert all(marks.added[name] for name in checks)
     assert not any(added_cells(handout, list(checks), handout).values())
     lecture = (LECTURE.parent / source.path.name).read_bytes()

@@ -93,10 +93,13 @@ def test_what_colab_saves_is_marked_like_any_other(site, tmp_path):
     grade(write_folder(tmp_path, files))
     assert rows_of(tmp_path / "grades.csv")["colab.ipynb"]["score"] == str(FULL)
     with opened(tmp_path / "grades.csv") as book:
-        assert book.results["colab.ipynb"] == book.results["plain.ipynb"]
-        assert book.results["lecture.ipynb"].notes == ["this is a lecture"]
+        assert book.submissions["colab.ipynb"] == book.submissions["plain.ipynb"]
+        assert book.submissions["lecture.ipynb"].notes == ["this is a lecture"]
         plain, colab, blank = (
-            {name: [cell.source for cell in cells] for name, cells in book.details(file)[1].items()}
+            {
+                name: [cell.source for cell in cells]
+                for name, cells in book.whole(file).added.items()
+            }
             for file in list(files)[:3]
         )
     assert colab == plain

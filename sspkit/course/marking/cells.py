@@ -1,4 +1,4 @@
-"""A notebook's cells, and what a student added to those of the handout."""
+"""Reading a student's notebook: whether it is this homework, and what was added to the handout."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from sspkit.course.homework_format import BLANK_TEXT, defines, unpublished
+from sspkit.course.homework_format import BLANK_TEXT, FORMAT, defines, unpublished
 
 #: Stands for an exercise's name: the place of whatever lies outside every exercise.
 ELSEWHERE = ""
@@ -42,6 +42,42 @@ class Cell:
     def holds(self, answer: str) -> bool:
         """Whether this is code that sets out to define an answer. It need not be valid."""
         return self.is_code and (self.name == answer or defines(self.source, answer))
+
+
+class NotMarkable(Exception):
+    """A file that gets no score. Its arguments are a status, and the reason."""
+
+
+def read_submission(name: str, content: bytes, number: str, names: Sequence[str]) -> list[Cell]:
+    """The cells of a notebook for this homework, however little of its metadata is left."""
+    try:
+        notebook = json.loads(content)
+        cells = cells_of(notebook)
+        stamp = (notebook.get("metadata") or {}).get("sspkit", {})
+        if stamp.get("format", FORMAT) > FORMAT:
+            raise NotMarkable("unreadable", "made by a later release of sspkit; upgrade to mark it")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        if not name.lower().endswith(".ipynb"):
+            raise NotMarkable("not a notebook", "only Jupyter notebooks are marked") from error
+        cause = error if isinstance(error, ValueError) else "it has no list of cells"
+        raise NotMarkable("unreadable", f"not as Jupyter saves a notebook: {cause}") from error
+
+    code = "\n".join(cell.source for cell in cells if cell.is_code)
+    called = re.findall(r"""\bHomework\(\s*["']?(\d+)""", code)
+    # The code outranks the stamp, since students paste new homework into an old notebook.
+    claims = [str(claim).zfill(2) for claim in called or [stamp.get("homework")] if claim]
+    if number in claims:
+        return cells
+    if claims:
+        raise NotMarkable("wrong homework", f"this is homework {claims[0]}")
+    answers = sum(any(cell.holds(name) for cell in cells) for name in names)
+    # A lecture links to its homework, and may well use the names of an exercise or two.
+    links = any(re.search(r"\]\(([^\s()]*/)?homework/\d\d_", cell.source) for cell in cells)
+    if links and answers < len(names) / 2:
+        raise NotMarkable("wrong homework", "this is a lecture")
+    if not answers:
+        raise NotMarkable("wrong homework", "it has none of the exercises")
+    return cells
 
 
 def cells_of(notebook: Any) -> list[Cell]:
@@ -91,12 +127,11 @@ def added_cells(
         source = _CHECK.sub("", source).replace(BLANK_TEXT, "").strip()
         own = [line for line in source.splitlines() if line.strip() not in given]
         if not cell.is_code and _COURSE_TEXT.match(cell.source):
-            after_hints = source.rpartition("</details>")[2] * ("</details>" in source)
             own = [line for line in own if not _is_reworded(line, given)]
-            own = own if handout else after_hints.strip().splitlines()
-            cell = replace(cell, in_course_text=True)
-            source = "\n".join(own)
-        if own and all(source != other.source for other in added[place]):
+            if not handout:  # Then only what follows the hints is known to be the student's.
+                own = [source.rpartition("</details>")[2].strip()] if "</details>" in source else []
+            source, cell = "\n".join(own), replace(cell, in_course_text=True)
+        if any(own) and all(source != other.source for other in added[place]):
             added[place].append(replace(cell, source=source))
     return added
 

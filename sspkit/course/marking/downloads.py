@@ -2,14 +2,14 @@
 
 import os
 import unicodedata
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path, PureWindowsPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
 
-from sspkit.course.marking.submission import NotMarkable
+from sspkit.course.marking.cells import NotMarkable
 
 MOST_FILES = 5000
 MOST_MEGABYTES = 200
@@ -18,37 +18,43 @@ MOST_UNPACKED_MEGABYTES = 5000
 # What file managers, zip tools and Jupyter leave behind.
 _LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 
-#: Returns a file's bytes, or raises NotMarkable.
-Reader = Callable[[], bytes]
+Opener = Callable[[], IO[bytes]]
 
 
 @contextmanager
-def handed_in(place: Path, is_output: Callable[[Path], bool]) -> Iterator[dict[str, Reader]]:
+def handed_in(place: Path, is_output: Callable[[Path], bool]) -> Iterator[dict[str, Opener]]:
     """Every file by its name, except litter and the marker's own outputs."""
     with ExitStack() as stack:
-        if place.is_dir():
-            found = _in_folder(place.resolve(), "", is_output, ())
-        elif place.is_file() and place.suffix.lower() != ".zip":
-            found = iter([(place.name, partial(_read_file, place))])
+        if place.is_dir() or (place.is_file() and place.suffix.lower() != ".zip"):
+            found = _on_disk(place.resolve(), "" if place.is_dir() else place.name, is_output)
         else:
             try:
-                found = _in_archive(stack.enter_context(zipfile.ZipFile(place)))
-            except (OSError, zipfile.BadZipFile) as error:
-                raise ValueError(
-                    f"{place} is not a folder, a notebook or a whole zip file"
-                ) from error
-        wanted = list(islice(((n, read) for n, read in found if not _is_litter(n)), MOST_FILES + 1))
-        if not wanted:
-            raise ValueError(f"{place} holds no files to mark")
-        if len(wanted) > MOST_FILES:
-            raise ValueError(f"{place} holds over {MOST_FILES:,} files; mark a part at a time")
-        files: dict[str, Reader] = {}
-        for name, read in sorted(wanted, key=lambda pair: pair[0]):
+                found = _in_archive(stack.enter_context(ZipFile(place)))
+            except (OSError, BadZipFile) as error:
+                raise ValueError(f"{place} is not a folder, a notebook or a whole zip") from error
+        files: dict[str, Opener] = {}
+        for name, opener in found:
             name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
             while name in files:  # An archive may hold one name twice.
                 name = "{} (again){}".format(*os.path.splitext(name))  # noqa: PTH122
-            files[name] = read
-        yield files
+            if not _is_litter(name):
+                files[name] = opener
+            if len(files) > MOST_FILES:
+                raise ValueError(f"{place} holds over {MOST_FILES:,} files; mark a part at a time")
+        if not files:
+            raise ValueError(f"{place} holds no files to mark")
+        yield dict(sorted(files.items()))
+
+
+def read(opener: Opener) -> bytes:
+    try:
+        with opener() as file:
+            content = file.read(MOST_MEGABYTES * 10**6 + 1)
+    except Exception as error:  # Each method of compression has errors of its own.
+        raise NotMarkable("unreadable", f"cannot be opened: {error}") from error
+    if len(content) > MOST_MEGABYTES * 10**6:
+        raise NotMarkable("unreadable", f"over {MOST_MEGABYTES} MB; clear its outputs")
+    return content
 
 
 def _is_litter(name: str) -> bool:
@@ -57,28 +63,18 @@ def _is_litter(name: str) -> bool:
     return hidden or any(part.startswith(".") for part in above) or bool(_LITTER & {*parts})
 
 
-def _in_folder(
-    folder: Path, prefix: str, is_output: Callable[[Path], bool], above: tuple[Path, ...]
-) -> Iterator[tuple[str, Reader]]:
+def _on_disk(
+    path: Path, name: str, is_output: Callable[[Path], bool], above: tuple[Path, ...] = ()
+) -> Iterator[tuple[str, Opener]]:
     """Follow links, but not one that leads back to a folder on the way here."""
-    above = (*above, folder.resolve())
-    for path in folder.iterdir():
-        if is_output(path):
-            continue
-        if not path.is_dir():
-            yield prefix + path.name, partial(_read_file, path)
-        elif not any(other.is_relative_to(path.resolve()) for other in above):
-            yield from _in_folder(path, f"{prefix}{path.name}/", is_output, above)
+    if path.is_file() or not path.exists():  # A broken link gets a row too.
+        yield name.lstrip("/"), lambda: path.open("rb")
+    elif path.is_dir() and not any(other.is_relative_to(path.resolve()) for other in above):
+        for entry in (entry for entry in path.iterdir() if not is_output(entry)):
+            yield from _on_disk(entry, f"{name}/{entry.name}", is_output, (*above, path.resolve()))
 
 
-def _read_file(path: Path) -> bytes:
-    if not path.is_file():
-        raise NotMarkable("unreadable", "a broken link, or some other thing that is no file")
-    return _read(path.stat().st_size, path.read_bytes)
-
-
-def _in_archive(archive: zipfile.ZipFile) -> Iterator[tuple[str, Reader]]:
-    # The stated sizes can be trusted, since `_read_member` reads no further.
+def _in_archive(archive: ZipFile) -> Iterator[tuple[str, Opener]]:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MEGABYTES * 10**6:
         raise ValueError(f"{archive.filename} unpacks to over {MOST_UNPACKED_MEGABYTES:,} MB")
     for member in archive.infolist():
@@ -89,19 +85,4 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterator[tuple[str, Reader]]:
         if path.anchor or ".." in path.parts:
             raise ValueError(f"{archive.filename} holds {name!r}, which lies outside its folder")
         if not name.endswith(("/", "\\")):
-            read = partial(_read_member, archive, member)
-            yield path.as_posix(), partial(_read, member.file_size, read)
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    with archive.open(member) as file:
-        return file.read(member.file_size + 1)
-
-
-def _read(size: int, read: Reader) -> bytes:
-    if size > MOST_MEGABYTES * 10**6:
-        raise NotMarkable("unreadable", f"over {MOST_MEGABYTES} MB; clear its outputs")
-    try:
-        return read()
-    except Exception as error:  # Each method of compression has errors of its own.
-        raise NotMarkable("unreadable", f"cannot be opened: {error}") from error
+            yield path.as_posix(), partial(archive.open, member)

@@ -1,59 +1,32 @@
-"""Fingerprints by which longer answers are seen to be the same."""
+"""Digests, by which answers are seen to be the same."""
 
-import ast
 import hashlib
 import re
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from keyword import iskeyword
 
 from sspkit.course.marking.cells import Cell
 
 #: Shorter answers than these are often the same by chance.
-LEAST_WORDS, LEAST_NODES = 30, 120
+LEAST_WORDS, LEAST_TOKENS = 30, 100
+_COMMENTS_AND_STRINGS = re.compile(r'"""(?s:.*?)"""|".*?"|\'.*?\'|#.*')
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
 
-def fingerprints(name: str, cells: Iterable[Cell]) -> list[str]:
-    """One for each longer answer to an exercise, whatever its layout, comments and variables."""
-    texts, forms = [], []
-    for cell in cells:
-        if cell.holds(name):
-            forms.append(_form_of_code(cell.source))
-        elif not cell.is_code and not cell.in_course_text:
-            texts.append(re.sub(r"(BEGIN|END) SOLUTION", "", cell.source))
-    for text in [*texts, " ".join(texts)]:
-        words = re.findall(r"\w+", text.casefold())
-        forms.append(" ".join(words) * (len(words) >= LEAST_WORDS))
-    return sorted(map(digest, set(forms) - {""}))
-
-
-def alike(works: Mapping[str, Mapping[str, list[str]]]) -> list[tuple[str, list[str]]]:
-    """Each exercise with a group of authors who share an answer, from all their fingerprints."""
-    groups = defaultdict(list)
-    for author, work in works.items():
-        for name in work:
-            for fingerprint in work[name]:
-                groups[name, fingerprint].append(author)
-    return [(name, group) for (name, _), group in groups.items() if len(group) > 1]
-
-
-def _form_of_code(source: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-        nodes = list(ast.walk(tree))
-        renamed: dict[str, str] = {}
-        for node in nodes:
-            if isinstance(node, ast.Name):
-                node.id = renamed.setdefault(node.id, str(len(renamed)))
-            elif isinstance(node, ast.arg):
-                node.arg = renamed.setdefault(node.arg, str(len(renamed)))
-            elif isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
-                del node.body[0]
-        return ast.dump(tree) * (len(nodes) >= LEAST_NODES)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ""
+def fingerprints(added: dict[str, list[Cell]]) -> dict[str, str]:
+    """Map a digest of each longer answer, whatever its layout and names, to its exercise."""
+    found = {}
+    for name, cells in added.items():
+        prose = [cell.source for cell in cells if not cell.is_code and not cell.in_course_text]
+        for text in [*prose, " ".join(prose)]:
+            words = re.findall(r"\w+", re.sub("(BEGIN|END) SOLUTION", "", text).casefold())
+            if name and len(words) >= LEAST_WORDS:
+                found[digest([name, words])] = name
+        for code in (cell.source for cell in cells if name and cell.holds(name)):
+            tokens = re.findall(r"\w+|\S", _COMMENTS_AND_STRINGS.sub("", code))
+            shape = ["name" if t.isidentifier() and not iskeyword(t) else t for t in tokens]
+            if len(shape) >= LEAST_TOKENS:
+                found[digest([name, shape])] = name
+    return found

@@ -1,4 +1,4 @@
-"""Canvas and Moodle: their class lists, their names for files, and the marks that they import.
+"""Canvas and Moodle: their class lists, and their names for files.
 
 The formats follow their source. Canvas: lib/content_zipper.rb, lib/gradebook_exporter.rb and
 lib/gradebook_importer.rb. Moodle: mod/assign/classes/downloader.php, mod/assign/gradingtable.php,
@@ -7,12 +7,10 @@ mod/assign/feedback/ and grade/export/txt/.
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from html import escape
 from pathlib import Path
 
-from sspkit.course.marking.tables import Row, number_cell, read_number, read_table
+from sspkit.course.marking.tables import Row, read_number, read_table
 
 #: name_[LATE_]user_attachment_file, or name_[LATE_]user_text.html
 CANVAS_FILE = re.compile(r"(?:^|/)([^/]*?)(_LATE|_late)?_(\d+)_(?:\d+_|text\.|link\.)")
@@ -30,13 +28,13 @@ class Roster:
     """A class list. With no system, each file is a student of its own."""
 
     system: str = ""
-    #: By id: the student's name, and the cells of the row that the import file repeats.
-    names: dict[str, str] = field(default_factory=dict)
-    rows: dict[str, Row] = field(default_factory=dict)
     #: The columns that take the mark and the comments, and the mark's maximum if one is set.
     mark_column: str = ""
     comment_column: str = ""
     maximum: float | None = None
+    #: By id: the student's name, and the cells of the row that the import file repeats.
+    names: dict[str, str] = field(default_factory=dict)
+    rows: dict[str, Row] = field(default_factory=dict)
 
     def student_of(self, file: str) -> str:
         """The id of the student who handed in a file, or else the file's own name."""
@@ -45,9 +43,8 @@ class Roster:
         if self.system == "moodle" and (found := MOODLE_FILE.search(file)):
             words, participant = _words(found[1]), found[2]
             # A group's folder has a number too, so the name must bear the number out.
-            if participant in self.names and words & _words(
-                f"participant {self.names[participant]}"
-            ):
+            listed = self.names.get(participant)
+            if listed is not None and words & _words(f"participant {listed}"):
                 return participant
             # The gradebook's export has no participants' numbers.
             same = [id for id, name in self.names.items() if "@" in id and _words(name) == words]
@@ -56,48 +53,38 @@ class Roster:
 
     def flags(self, student: str, files: list[str]) -> list[str]:
         """What is out of the ordinary in the way that a student handed in."""
-        flags = re.findall(r"\d[\w ]* late\b|Draft", self.rows.get(student, {}).get("Status", ""))
-        flags += ["late"] * any((found := CANVAS_FILE.search(f)) and found[2] for f in files)
-        flags += ["repeated"] * (sum(file.lower().endswith(".ipynb") for file in files) > 1)
-        flags += ["missing"] * (not files) + ["excused"] * self._is_excused(student)
-        return flags + ["not on the roster"] * bool(self.system and student not in self.names)
-
-    def import_rows(
-        self, totals: Mapping[str, float | None], comments: Mapping[str, str], out_of: float
-    ) -> list[list[str]]:
-        """The file to import. A student with no total is left out, so no mark there is wiped."""
-        header, maximum = list(next(iter(self.rows.values()))), self.maximum or out_of
-        rows = [header]
-        if self.system == "canvas":
-            rows.append(["Points Possible", *[""] * (len(header) - 2), number_cell(maximum)])
-        for student, row in self.rows.items():
-            if (total := totals.get(student)) is not None and not self._is_excused(student):
-                row = row | {self.mark_column: number_cell(total * maximum / out_of)}
-                if self.comment_column and comments[student]:  # Moodle reads them as HTML.
-                    row[self.comment_column] = escape(comments[student]).replace("\n", "<br>")
-                rows.append(list(row.values()))
-        return rows
-
-    def _is_excused(self, student: str) -> bool:
-        return self.rows.get(student, {}).get(self.mark_column) == "EX"
+        row = self.rows.get(student, {})
+        flags = {
+            "late": any((found := CANVAS_FILE.search(file)) and found[2] for file in files),
+            "repeated": sum(file.lower().endswith(".ipynb") for file in files) > 1,
+            "missing": not files,
+            "excused": row.get(self.mark_column) == "EX",
+            "not on the roster": self.system and student not in self.names,
+        }
+        in_moodle = re.findall(r"\d[\w ]* late\b|Draft", row.get("Status", ""))
+        return in_moodle + [flag for flag, applies in flags.items() if applies]
 
 
 def read_roster(path: Path, number: str, column: str | None = None) -> Roster:
     """Read Canvas's gradebook export, or Moodle's grading worksheet or gradebook export."""
     if not path.is_file():
         raise ValueError(f"--roster is {path}, and there is no such file")
-    rows = read_table(path, lambda header: any(needs <= {*header} for needs in _READERS))
-    if not rows:
+    canvas, worksheet = {"ID", "Section"}, {"Identifier", "Grade"}
+    kinds = (canvas, worksheet, {"First name", "Email address"})
+    rows = read_table(path, lambda header: any(kind <= header for kind in kinds)) or [{}]
+    rows = [{heading: cell for heading, cell in row.items() if heading} for row in rows]
+    if canvas <= rows[0].keys():
+        roster = _canvas(rows, number, column)
+    elif worksheet <= rows[0].keys():
+        roster = _moodle_worksheet(rows)
+    else:
+        roster = _moodle_gradebook(rows, column or f"Homework {number}")
+    if not roster.names:
         raise ValueError(
             f"{path.name} lists no students under the headings of Canvas's gradebook export "
             "(ID, Section), Moodle's grading worksheet (Identifier, Grade) or Moodle's gradebook "
             "export (First name, Email address); export it again as CSV, in English"
         )
-    rows = [{heading: cell for heading, cell in row.items() if heading} for row in rows]
-    read = next(read for needs, read in _READERS.items() if needs <= rows[0].keys())
-    roster = read(rows, number, column)
-    if not roster.names:
-        raise ValueError(f"{path.name} has no row with a student's id")
     return roster
 
 
@@ -111,7 +98,7 @@ def _canvas(rows: list[Row], number: str, column: str | None) -> Roster:
         raise ValueError(
             f"give --column one of the roster's assignments: {', '.join(fits or titles)}"
         )
-    roster = Roster("canvas", mark_column=fits[0] if fits else f"Homework {number}")
+    roster = Roster("canvas", fits[0] if fits else f"Homework {number}")
     for row in rows:
         mark = row.get(roster.mark_column, "")
         if row[about[0]] == "Points Possible":
@@ -123,34 +110,24 @@ def _canvas(rows: list[Row], number: str, column: str | None) -> Roster:
     return roster
 
 
-def _moodle_worksheet(rows: list[Row], number: str, column: str | None) -> Roster:
+def _moodle_worksheet(rows: list[Row]) -> Roster:
     most = rows[0].get("Maximum grade", rows[0].get("Maximum Grade"))
     if most is None:
         raise ValueError("the worksheet has no Maximum grade; set Moodle's grade type to Point")
-    roster = Roster("moodle", mark_column="Grade")
-    roster.comment_column = "Feedback comments" * ("Feedback comments" in rows[0])
-    roster.maximum = _maximum(most)
+    roster = Roster("moodle", "Grade", "Feedback comments", _maximum(most))
     for row in rows:
         id = _id(row["Identifier"], "Participant ")
         roster.names[id], roster.rows[id] = row.get("Full name", row["Identifier"]), row
     return roster
 
 
-def _moodle_gradebook(rows: list[Row], number: str, column: str | None) -> Roster:
-    mark = column or f"Homework {number}"
-    roster = Roster("moodle", mark_column=mark, comment_column=f"{mark} (Feedback)")
+def _moodle_gradebook(rows: list[Row], mark: str) -> Roster:
+    roster = Roster("moodle", mark, f"{mark} (Feedback)")
     for row in rows:
-        if id := row["Email address"]:
+        if id := row.get("Email address"):
             roster.names[id] = f"{row['First name']} {row.get('Last name', row.get('Surname'))}"
             roster.rows[id] = {"Email address": id, mark: "", roster.comment_column: ""}
     return roster
-
-
-_READERS = {
-    frozenset({"ID", "Section"}): _canvas,
-    frozenset({"Identifier", "Grade"}): _moodle_worksheet,
-    frozenset({"First name", "Email address"}): _moodle_gradebook,
-}
 
 
 def _maximum(cell: str) -> float:
@@ -167,8 +144,5 @@ def _id(cell: str, prefix: str) -> str:
 
 def _words(name: str) -> set[str]:
     """A name's words, without the punctuation that Moodle drops from the name of a file."""
-    return set(
-        re.sub(r"[^\w\s]", "", unicodedata.normalize("NFC", name).replace("_", " "))
-        .casefold()
-        .split()
-    )
+    name = unicodedata.normalize("NFC", name).replace("_", " ").casefold()
+    return set(re.sub(r"[^\w\s]", "", name).split())
