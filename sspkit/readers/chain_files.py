@@ -1,6 +1,7 @@
 """Read a transition matrix from a CSV file."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,10 +9,9 @@ import numpy as np
 from sspkit.basics import Floats, checks, progress
 from sspkit.chain.markov import Chain
 from sspkit.model import State
-from sspkit.readers.matrix_lines import matrix_lines
-from sspkit.readers.matrix_tables import Labels, Table, best_table
-from sspkit.readers.number_formats import MOST_MISS, exact, near_total, rounding_explains
-from sspkit.readers.state_labels import matched
+from sspkit.readers.number_formats import exact, near_total, rounding_explains
+from sspkit.readers.readings import Labels, Table, find_table
+from sspkit.readers.state_labels import by_rows, states_of
 from sspkit.readers.text_files import FilePath, text_of
 
 #: Up to this many nonzero entries stay exact. Symbolic work ends far below it.
@@ -30,8 +30,8 @@ def read_chain(
 
     A row is the state that is left. Cells may hold decimals, percentages or fractions, and an
     empty one is 0. Where rows and columns both have labels, the columns may come in any order,
-    and a state with no row is absorbing. A file that can be read in two ways is refused, with
-    the argument that settles it.
+    and a state with no row is absorbing and comes last. With no labels the states are 0, 1, 2, …
+    A file that can be read in two ways is refused, with the argument that settles it.
 
     Parameters
     ----------
@@ -46,12 +46,6 @@ def read_chain(
     comment
         What a line to be ignored begins with, or "" to read every line.
 
-    Returns
-    -------
-    Chain
-        Its states are the rows' labels, then those of columns with no row; or 0, 1, 2, … if
-        there are none. A label that is a whole number becomes an int, unless some are like 01.
-
     Warns
     -----
     UserWarning
@@ -65,15 +59,19 @@ def read_chain(
     (0.75, 1.0)
     """
     with text_of(path) as text:
-        found = matrix_lines(text, comment)
-        table = best_table(found, labels)
+        try:
+            table = find_table(text, labels, comment)
+        except ValueError as error:
+            hint = f'; lines that begin with {comment} are left out, unless comment=""'
+            raise ValueError(f"{error}{hint if comment and comment in text else ''}") from None
+        _require_chances(table)
+        table = by_rows(table)
         rescaled = _rounded_rows(table)
-        rows, columns = matched(table.rows, table.columns, absorbing, by_position, found.ordered)
+        rows, columns = states_of(table, absorbing, by_position, labels)
     if rescaled:
-        more = f" and {len(rescaled) - 20:,} more" * (len(rescaled) > 20)
-        warnings.warn(
-            f"rescaled rows that miss 1 by rounding: {', '.join(rescaled[:20])}{more}", stacklevel=2
-        )
+        more = f" and {len(rescaled) - 20:,} more" if rescaled[20:] else ""
+        rounded = ", ".join(rescaled[:20]) + more
+        warnings.warn(f"rescaled rows that miss 1 by rounding: {rounded}", stacklevel=2)
 
     index = {state: i for i, state in enumerate(dict.fromkeys(rows + columns))}
     keep_exact = np.count_nonzero(table.entries) <= MOST_EXACT
@@ -89,25 +87,35 @@ def read_chain(
     return chain
 
 
-def _rounded_rows(table: Table) -> list[str]:
-    """Name the rows that miss 1 by rounding, and refuse any other that is no distribution."""
-
-    def name(row: int) -> str:
-        return f"row {checks.shown(table.rows[row])} (line {table.line_numbers[row]})"
-
+def _require_chances(table: Table) -> None:
+    """Refuse a label that stands twice, and an entry that is no probability."""
+    for side, names in ("column", table.columns), ("row", table.rows):
+        for twice in [name for name, count in Counter(names).items() if count > 1][:1]:
+            raise ValueError(
+                f"the {side} {twice!r} occurs twice; give each its own label, or head a list of "
+                "moves From,To,Prob"
+            )
     for row, column in np.argwhere(~(table.entries >= 0))[:1].tolist():
         raise ValueError(
-            f"{name(row)} has {checks.shown(table.cells[row, column])} in column "
-            f"{checks.shown(table.columns[column])}; it must be a probability, such as 0.25, 25% "
-            "or 1/4 (which a spreadsheet turns into a date, unless the cell is set to text)"
+            f"row {checks.shown(table.rows[row])} ({table.places[row]}) has "
+            f"{checks.shown(table.cells[row, column])} in column {table.columns[column]!r}; it "
+            "must be a probability, such as 0.25, 25% or 1/4 (which a spreadsheet turns into a "
+            "date, unless the cell is set to text)"
         )
-    (misses, total), rounded = table.misses(), []
-    for row in progress(np.flatnonzero(abs(misses) > checks.ROUNDING * total).tolist(), "Checking"):
-        near, found = abs(misses[row]) <= MOST_MISS * total, f"{total + misses[row]:.10g}"
-        if not (near and rounding_explains(table.cells[row], total, misses[row])):
+
+
+def _rounded_rows(table: Table) -> list[str]:
+    """Name the rows that miss 1 by rounding, and refuse those that miss it by more."""
+    sums, total, rounded = table.entries.sum(axis=1), table.total(), []
+    missed = abs(sums / total - 1) > checks.ROUNDING
+    for row in progress(np.flatnonzero(missed).tolist(), "Checking"):
+        name, excess = f"row {checks.shown(table.rows[row])}", sums[row] - total
+        if not rounding_explains(table.cells[row], total, excess):
             advice = _advice(table.entries, row, total)
-            raise ValueError(f"{name(row)} sums to {found}, not {total}; {advice}")
-        rounded.append(f"row {checks.shown(table.rows[row])} (sum {found})")
+            raise ValueError(
+                f"{name} ({table.places[row]}) sums to {sums[row]:.10g}, not {total}; {advice}"
+            )
+        rounded.append(f"{name} (sum {sums[row]:.10g})")
     return rounded
 
 

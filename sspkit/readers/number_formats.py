@@ -17,7 +17,6 @@ from sspkit.basics.checks import ROUNDING
 MOST_MISS = 0.02 + 1e-12
 
 _ZEROS = frozenset(["", "-", "–", "—"])
-_FRACTION = re.compile(r"(-?\d{1,100}) *[/／] *(0*[1-9１-９]\d{0,100})")
 #: A float32 that is printed in full has fewer true digits than it shows.
 _SINGLE_PRECISION = 2.0**-23
 _WHOLE = re.compile(r"-?\d{1,15}(\.0+|,00?)?|-?\d([.,]\d+)?[eE]\+0?\d")
@@ -28,10 +27,10 @@ def value(cell: str) -> float:
     if cell in _ZEROS:
         return 0.0
     try:
-        number = float(_plain(cell)) / _scale(cell)
-    except ValueError:
-        fraction = _FRACTION.fullmatch(cell)
-        return int(fraction[1]) / int(fraction[2]) if fraction else math.nan
+        digits, divisor = _quotient(cell)
+        number = float(digits) / divisor
+    except (ValueError, ArithmeticError):
+        return math.nan
     if -ROUNDING < number < 0:  # What floats make of 1 - 0.8 - 0.2.
         return 0.0
     return number if "_" not in cell and number < math.inf else math.nan
@@ -61,42 +60,41 @@ def near_total(sums: Floats | float) -> Bools:
 
 def exact(cell: str) -> Fraction | float:
     """Return a nonzero number exactly, unless it is a float that was printed in full."""
-    if fraction := _FRACTION.fullmatch(cell):
-        return Fraction(int(fraction[1]), int(fraction[2]))
-    decimal = Decimal(_plain(cell))
-    if len(decimal.normalize().as_tuple().digits) >= 15:
-        return value(cell)
-    return Fraction(decimal) / _scale(cell)
+    digits, divisor = _quotient(cell)
+    in_full = "." in digits and len(Decimal(digits).normalize().as_tuple().digits) >= 15
+    return value(cell) if in_full else Fraction(Decimal(digits)) / divisor
 
 
 def rounding_explains(cells: Iterable[str], total: int, excess: float) -> bool:
     """Tell whether rounding to the printed digits can make a row's sum ``total + excess``.
 
-    Each decimal may be off by half a unit in its last place. Fractions are exact, and so are
-    a bare 0, 1 and 100%.
+    Each decimal may be off by half a unit in its last place, and the sum by 2%. Fractions are
+    exact, and so are a bare 0, 1 and 100%.
     """
-    needed = abs(excess) * (1 - 1e-9)
-    room, finest, zeros = 0.0, math.inf, 0
+    if abs(excess) > MOST_MISS * total:
+        return False
+    room, finest, zeros = abs(excess) * 1e-9, math.inf, 0
     for cell, count in Counter(cells).items():
-        if cell in _ZEROS or _FRACTION.match(cell) or cell in ("0", "0%", str(total), "100%"):
+        if cell in _ZEROS or "/" in cell or "／" in cell or cell in ("0", "0%", str(total), "100%"):
             continue
-        places = min(0, int(Decimal(_plain(cell)).as_tuple().exponent))
-        half_unit = 10.0**places / (2 * _scale(cell))
+        digits, divisor = _quotient(cell)
+        half_unit = 10.0 ** min(0, int(Decimal(digits).as_tuple().exponent)) / (2 * divisor)
         finest = min(finest, half_unit)
         if number := value(cell):
             room += count * max(half_unit, number * _SINGLE_PRECISION)
         else:
             zeros += count
-        if room >= needed:
-            break
-    if zeros and excess < 0:  # 0.0 among four-digit numbers is 0.0000, and was rounded down.
-        room += zeros * finest
-    return room >= needed
+        if room >= abs(excess):
+            return True
+    # 0.0 among four-digit numbers is 0.0000, and may have been rounded down.
+    return zeros > 0 and excess < 0 and room + zeros * finest >= -excess
 
 
-def _plain(cell: str) -> str:
-    return cell.replace(",", ".").replace("．", ".").removesuffix("%").removesuffix("％")
-
-
-def _scale(cell: str) -> int:
-    return 100 if cell[-1] in "%％" else 1
+def _quotient(cell: str) -> tuple[str, int]:
+    """Return a number's digits as Python writes them, and what they are to be divided by."""
+    if not cell.isascii():
+        cell = normalize("NFKC", cell)  # This retypes full-width characters.
+    if cell[-1] == "%":
+        return cell[:-1].replace(",", "."), 100
+    digits, slash, divisor = cell.replace(",", ".").partition("/")
+    return digits, int(divisor) if slash else 1

@@ -11,7 +11,7 @@ import pytest
 
 import sspkit as ssp
 from sspkit import symbolic
-from sspkit.readers import matrix_lines, text_files
+from sspkit.readers import readings, text_files
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -82,6 +82,8 @@ def test_spellings_of_one_labelled_chain(read, text):
         (",1,0\n0,50,50\n1,75,25", [0, 1], TWO),
         (",0,1\n0,.5,.5", [0, 1], [[0.5, 0.5], [0, 1]]),
         ("1,2\n1,.5,.5\n2,.25,.75", [1, 2], TWO),
+        ("1,2\n1,.5,.5", [1, 2], [[0.5, 0.5], [0, 1]]),
+        (",0,1\n,%,%\n0,50,50\n1,25,75", [0, 1], TWO),
         ("x,0.5,1.5\n0.5,.5,.5\n1.5,.25,.75", ["0.5", "1.5"], TWO),
         (",all,sum\nall,.5,.5\nsum,.25,.75", ["all", "sum"], TWO),
         (",a,notes\na,.5,.5", ["a", "notes"], [[0.5, 0.5], [0, 1]]),
@@ -164,6 +166,43 @@ def test_a_comment_with_a_word_for_each_column_needs_an_argument(read):
     assert_is(read(text, labels="none"), [0, 1], TWO)
 
 
+@pytest.mark.parametrize("name", ["Initial", "stationary", "π", "new"])
+def test_a_last_row_with_no_column_may_be_no_state(read, name):
+    text = f",a,b\na,.5,.5\nb,.25,.75\n{name},1,0"
+    with pytest.raises(ValueError, match=rf'{name}.*labels="both".*put # before'):
+        read(text)
+    assert_is(read(text.replace(name, f"#{name}")), "ab", TWO)
+    assert_is(read(text, labels="both"), [*"ab", name], [[0.5, 0.5, 0], [0.25, 0.75, 0], [1, 0, 0]])
+
+
+def test_a_first_row_with_no_column_is_a_state_unless_its_name_says_otherwise(read):
+    text = ",a,b\nnew,1,0\na,.5,.5\nb,.25,.75"
+    assert list(read(text).states) == ["new", "a", "b"]
+    with pytest.raises(ValueError, match="'Initial'"):
+        read(text.replace("new", "Initial"))
+
+
+@pytest.mark.parametrize(
+    ("corner", "rows", "columns", "transposed"),
+    [
+        *((c, "", "", True) for c in ("to\\from", "To / From", "next state\\current state")),
+        ("", "To_", "From_", True),
+        *((c, "", "", False) for c in ("from\\to", "today\\tomorrow", "", "to")),
+    ],
+)
+def test_the_labels_say_which_side_is_left(read, corner, rows, columns, transposed):
+    header = ",".join([corner, *(columns + state for state in "abc")])
+    chain = read(f"{header}\n{rows}a,.2,.8,0\n{rows}b,0,.2,.8\n{rows}c,.8,0,.2")
+    printed = np.array([[0.2, 0.8, 0], [0, 0.2, 0.8], [0.8, 0, 0.2]])
+    assert_is(chain, "abc", printed.T if transposed else printed)
+
+
+def test_a_corner_that_says_transposed_yields_only_to_the_sums(read):
+    assert_is(read("to\\from,a,b,Sum\na,.5,.25,.75\nb,.5,.75,1.25\nSum,1,1,2"), "ab", TWO)
+    assert_is(read("to\\from,a\na,.5\nb,.5"), "ab", [[0.5, 0.5], [0, 1]])
+    assert_is(read("to\\from,a,b\na,.5,.5\nb,.25,.75"), "ab", TWO)
+
+
 def test_comments_can_be_kept(read):
     text = "#1,.5,.5\nout,.25,.75"
     with pytest.raises(ValueError, match='comment=""'):
@@ -178,7 +217,7 @@ def test_comments_can_be_kept(read):
         "Moves, 2020\n\nprobability;next state;state\n50%;2;1\n1/4;1;2\n1/2;1;1\n75%;2;2\nBy me",
         ",source,target,p,n\n0,1,1,0.5,2\n1,1,2,0.5,2\n2,2,1,0.25,1\n3,2,2,0.75,3\n",
         "Source,Target,Weight\n1,1,.5\n1,2,.5\n2,2,.75\n2,1,.25",
-        "# from to p\n1.0e+00 1.0e+00 .5\n1.0e+00 2.0e+00 .5\n2.0 1.0 .25\n2.0 2.0 .75",
+        "from to p\n1.0e+00 1.0e+00 .5\n1.0e+00 2.0e+00 .5\n2.0 1.0 .25\n2.0 2.0 .75",
     ],
 )
 def test_a_list_of_moves(read, text):
@@ -270,13 +309,17 @@ def test_encodings_and_line_ends(read, encoding, end):
         (";a;b, c\na;.5;.5\nb, c;one;", "row 'b, c'.*'one'"),
         (",a,b\na,.5,.5\n,0,1", "line 3 has no label"),
         (',a,b\na,.5,.5\n"b,0,1', "line 3"),
-        (",From_a,From_b\nTo_a,.5,.5\nTo_b,.5,.5", "no column for 'To_a'"),
+        ("to\\from,a,b\na,.5,.3\nb,.5,.6", r"row 'b' \(a column of the file\) sums to 0.9"),
+        (",a,b,Total\na,.4,.6,1\nb,0,1", "row 'b'.*no cell"),
+        (",a,b,Total,\na,0,1,\nb,.4,.6,1,", "row 'b'.*sums to 2"),
+        ("# from to p\n1 1 .5\n1 2 .5\n2 1 .25\n2 2 .75", "From,To,Prob"),
+        ("Version,2\nsun,rain\n1,0\n.5,.5", "line 1"),
         ("From,To,Prob\na,b,1\nb,a,1\na,b,1", "line 4 repeats the move from a to b"),
         ("sun,rain\n0,1", "no row for 'rain'"),
         (",To_2,To_3\n1,.5,.5\n2,0,1", "no column for 1.*no row for 3"),
         (",a,b\na,0,1\n#N/A,0,1", "no column for '#N/A'"),
         ("From,To,Prob\na,b,1\nb,a,", "line 3 needs"),
-        ("From,To,Prob\na,b,1\nb,a,one", "'one' in column 'a'"),
+        ("From,To,Prob\na,b,1\nb,a,one", "line 3 needs.*a probability"),
         ("from,to,count\na,b,5\na,a,3\nb,b,1", "row 'a'.*sums to 8.*counts"),
         (",,0\na,a,0.5\na,b,0.5\nb,b,1.0", "From,To,Prob"),
         ("was,is,share\na,b,1\nb,a,.5\nb,b,.5", "From,To,Prob"),
@@ -303,7 +346,7 @@ def test_things_that_are_not_a_csv_file(read, tmp_path):
 
 def test_limits(read, monkeypatch):
     with pytest.raises(ValueError, match=r"3,000.*sparse"):
-        read("1" + ",0" * (matrix_lines.MOST_FILE_STATES + 100))
+        read("1" + ",0" * (readings.MOST_FILE_STATES + 100))
     monkeypatch.setattr(text_files, "MOST_BYTES", 5)
     with pytest.raises(ValueError, match="bytes is 7"):
         read("1,0\n0,1")
