@@ -126,8 +126,10 @@ class Homework:
 
     def _after_cell(self, result: Any) -> None:
         """Remember a failed cell, since an earlier version of its answer lives on in the kernel."""
-        error = result and (result.error_before_exec or result.error_in_exec)
-        for name in self._checks if error or (result and self._stale) else ():
+        if result is None:  # IPython itself was interrupted.
+            return
+        error = result.error_before_exec or result.error_in_exec
+        for name in self._checks if error else list(self._stale):
             if defines(result.info.raw_cell, name):
                 self._stale.pop(name, None)
                 if error and not isinstance(error, NotImplementedError):

@@ -99,6 +99,7 @@ def test_forms_of_the_same_answer_agree(got, want):
         ({"a": 1}, {"a": 1, "b": 2}, "no key 'b'"),
         ({"a": 1, "b": 2}, {"a": 1}, "has the key 'b'"),
         ({1}, {1, 2}, "leaves out 2"),
+        ({(1,)}, {1}, "holds (1,)"),
     ],
 )
 def test_different_answers_are_told_apart(got, want, words):
@@ -179,6 +180,14 @@ def _aliased(G, discount):
 def test_slips_are_named_in_any_exercise(answer, name):
     check = recorded(Function("a", cases=_discounted), lambda G, discount: G / (1 - discount))
     assert judged(check, answer).mistake == name
+
+
+def test_an_input_called_discount_may_be_an_array():
+    def cases(rng):
+        yield {"discount": rng.random(3)}
+
+    check = recorded(Function("a", cases=cases), lambda discount: discount**2)
+    assert judged(check, lambda discount: -(discount**2)).mistake == "sign"
 
 
 def test_a_judge_cannot_take_a_reference_into_the_handout():

@@ -24,7 +24,7 @@ from sspkit.course.checking.compare import Comparison
 from sspkit.course.checking.mistakes import AGAINST_THE_TRUTH, GENERAL, NO_RETURN, Mistake, slips
 from sspkit.course.checking.sealing import Sealed
 from sspkit.course.checking.storing import dumps, loads
-from sspkit.course.checking.values import StandIn, clipped, mapped, shown
+from sspkit.course.checking.values import StandIn, clipped, shown
 from sspkit.course.checking.verdict import BY_HAND, CORRECT, NOT_ATTEMPTED, NOT_YET, PARTLY, Verdict
 
 #: All that a judge or a spot may use, besides its arguments and its own imports.
@@ -168,9 +168,8 @@ class Check:
         yield from (m for m in self.mistakes if self._shows(m, result, index, parts=[]))
         general = [*self.slips, *GENERAL, *(() if self.judge else AGAINST_THE_TRUTH)]
         if self.question.kind == "function" and not self.judge:  # Its right results are at hand.
-            right, case = mapped(lambda x: x, self.wants[index]), self.question.cases[index]
-            found = slips(right, case.get("discount"))
-            general[:0] = [Mistake(name, advice, results={index: x}) for name, advice, x in found]
+            found = slips(self.wants[index], self.question.cases[index].get("discount"))
+            general = [Mistake(name, why, results={index: x}) for name, why, x in found] + general
         yield from (m for m in general if self._shows(m, result, index, parts))
 
     def _shows(self, mistake: Mistake, result: Result, index: int, parts: list[str]) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -88,17 +89,13 @@ class Experiment:
         right = self.truth() if self.truth else worked.answer
         question = self._question(right)
         at = question.points
-
-        def seal(answer: Any, hint: bool = False) -> Any:
-            return sealed(
-                plain(answer, at), self.name, self.tolerance, self.relative, len(at), hint
-            )
-
-        check = self._check(question, points, [seal(right, hint=True)])
+        seal = partial(sealed, name=self.name, tolerance=self.tolerance, relative=self.relative)
+        check = self._check(question, points, [seal(right, at, hint=True)])
 
         def wrong(answer: Any) -> dict[int, Any]:
             answer = plain(answer, at)
-            return {0: seal(answer)} if check.complaint(answer, 0, check.wants[0]) else {}
+            is_wrong = check.complaint(answer, 0, check.wants[0])
+            return {0: seal(answer, at, hint=False)} if is_wrong else {}
 
         def results(mistake: Mistake) -> dict[int, Any]:
             if mistake.gives:
@@ -106,8 +103,7 @@ class Experiment:
                 return wrong(mistake.gives(right) if "right" in asked else mistake.gives())
             return wrong(worked.edited(mistake.edit)) if mistake.edit else {}
 
-        exact = mapped(lambda x: x, right if at else plain(right))
-        slipped = slips(exact, symbols_in(exact).get("gamma"))
+        slipped = slips(right if at else plain(right), symbols_in(right).get("gamma"))
         general = [Mistake(name, advice, results=wrong(x)) for name, advice, x in slipped]
         mistakes = [_recorded(mistake, results(mistake), ["passes"]) for mistake in self.mistakes]
         return replace(check, mistakes=mistakes, slips=[m for m in general if m.results])
@@ -189,7 +185,9 @@ class Function(Experiment):
         cases = [loads(text, models=True) for text in texts]
         question = Question(self.name, "function", cases, without=list(self.without))
         wants = [_result(self.truth or worked.answer, case) for case in cases]
-        check, offered = self._check(question, points, wants), [*cases[0], "want", "passes"]
+        offered = [*cases[0], "want", "passes"]
+        check = self._check(question, points, wants)
+        check = replace(check, practised=len(practice), judge=_public_source(self.judge, offered))
 
         def wrong(function: Any) -> dict[int, Any]:
             """A mistaken function's results, in the cases where it has one and that is wrong."""
@@ -211,10 +209,7 @@ class Function(Experiment):
                 results = wrong(worked.run(code))
                 if any(entries(results)):  # Nothing but zeros may have any cause.
                     general.append(Mistake(name, advice, results=results))
-        judge = _public_source(self.judge, offered)
-        return replace(
-            check, practised=len(practice), judge=judge, mistakes=mistakes, slips=general
-        )
+        return replace(check, mistakes=mistakes, slips=general)
 
     def _drawn(self, seed: int, draws: int) -> dict[str, None]:
         """The distinct cases as JSON, with the smallest of each draw first."""

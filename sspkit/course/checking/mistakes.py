@@ -171,6 +171,7 @@ def slips(right: Any, discount: Any = None) -> Iterator[tuple[str, str, Any]]:
 
     The answer's entries are numbers or formulas. `discount` is a number or a symbol, if it has one.
     """
+    right = mapped(lambda x: x, right)  # Arrays and matrices as lists.
 
     def each(change: Callable[..., Any], *arguments: Any, of: Any = (float, sympy.Expr)) -> Any:
         return mapped(lambda x: change(x, *arguments) if isinstance(x, of) else x, right)
@@ -193,7 +194,7 @@ def slips(right: Any, discount: Any = None) -> Iterator[tuple[str, str, Any]]:
         yield "transposed", "That is the transpose. What does a row stand for?", columns
     elif isinstance(right, list):
         yield "reversed", "The entries are right, but back to front.", right[::-1]
-    if discount not in (None, 0, 1):
+    if isinstance(discount, float | sympy.Symbol) and discount not in (0, 1):
         advice = "A factor 1/(1 − γ) is missing: it is the sum 1 + γ + γ² + … over all later steps."
         yield "dropped 1/(1 − γ)", advice, each(lambda x: x * (1 - discount))
         advice = "That is discounted once too {}. The first step is not discounted."

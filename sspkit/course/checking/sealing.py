@@ -6,6 +6,7 @@ put the number in the middle of a step. Only the shift and a digest of the step'
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sspkit.course.checking.storing import dumps
-from sspkit.course.checking.values import mapped, numbers_in
+from sspkit.course.checking.values import Point, mapped, numbers_in, plain
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,17 @@ class Sealed:
 
 
 def sealed(
-    answer: Any, name: str, tolerance: float, relative: float, points: int, hint: bool
+    answer: Any, points: Sequence[Point], name: str, tolerance: float, relative: float, hint: bool
 ) -> Any:
-    """A plain answer with each entry sealed. Its shape, and a dict's keys, can still be read."""
+    """An answer with each entry sealed. Its shape, and a dict's keys, can still be read."""
     places = count()
 
     def seal(entry: Any) -> Any:
         grid, values = Sealed(f"{name}{next(places)}", tolerance, relative), numbers_in(entry)
         if values and not isinstance(entry, bool):  # A number is the same at every point.
             shifts = np.nan_to_num(grid._in_steps(values), posinf=0, neginf=0) % 1
-            grid = replace(grid, shifts=tuple(np.resize(shifts, points or 1).round(2)))
+            grid = replace(grid, shifts=tuple(np.resize(shifts, len(points) or 1).round(2)))
         first = values[0] if hint and len(set(values)) > 1 else None
         return ... if entry is ... else replace(grid, digest=grid._digest(entry), first=first)
 
-    return mapped(seal, answer)
+    return mapped(seal, plain(answer, points))

@@ -176,5 +176,6 @@ def _written(value: Any) -> str:
         items = list(map(_written, islice(value, MOST_CHARACTERS)))
         if isinstance(value, Set):
             return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
-        return ("[{}]" if isinstance(value, list) else "({})").format(", ".join(items))
+        brackets = "[{}]" if isinstance(value, list) else "({},)" if len(items) == 1 else "({})"
+        return brackets.format(", ".join(items))
     return repr(str(value)) if isinstance(value, str) else text(value)
