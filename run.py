@@ -104,6 +104,7 @@ def main(arguments):
     command = [str(PYTHON), "-m", "sspkit", *arguments]
     if arguments[0] == "test":
         os.chdir(ROOT)
+        os.environ["TQDM_DISABLE"] = "1"  # As in tests/conftest.py, which one notebook lacks.
         command[2:4] = ["pytest", "--numprocesses=auto", "--maxprocesses=4"]
     if os.name != "nt":
         os.execv(PYTHON, command)

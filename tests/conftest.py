@@ -6,6 +6,8 @@ import pytest
 # Test workers and their kernels fill the cores already.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# On a slow machine a cell may earn a progress bar, which nbval would take for a new output.
+os.environ.setdefault("TQDM_DISABLE", "1")
 
 
 @pytest.fixture(scope="module")

@@ -65,6 +65,12 @@ class Accuracy:
         )
 
 
+def has_every_digit(table: Table, values: Floats, errors: Floats) -> bool:
+    """Tell whether the largest value has 13 digits, and even the smallest has 9."""
+    allowed = np.minimum(1e-13 * abs(values).max(), RELATIVE * abs(values))
+    return bool((errors <= allowed)[~table.terminal].all())
+
+
 def in_floats(exact: Assessment) -> tuple[Floats, Floats]:
     """Round exact values. The error covers reading the chances as simple fractions too."""
     if abs(exact.values).max() > float_info.max:

@@ -14,7 +14,7 @@ from typing import Any
 
 from sspkit.basics import Bools, Floats, Ints, checks, progress
 from sspkit.model import MDP, Policy, State, StateValues
-from sspkit.numerics.accuracy import Accuracy
+from sspkit.numerics.accuracy import Accuracy, has_every_digit
 from sspkit.numerics.evaluation import policy_table, solve_values
 from sspkit.numerics.exact import Exact
 from sspkit.numerics.improvement import Improver
@@ -24,7 +24,7 @@ from sspkit.numerics.warm_start import follow, is_slow, warm_start
 from sspkit.planning.backup import pair_values
 from sspkit.planning.solution import Evaluation, Solution
 
-#: Up to this many states, a linear solve costs next to nothing and gives every digit.
+#: Up to this many states the work is next to nothing, so it goes on past the tolerance.
 FEW_STATES = 1_000
 
 
@@ -34,8 +34,8 @@ def value_iteration(mdp: MDP, discount: float = 1, tolerance: float | None = Non
     .. math:: V(s) \\leftarrow \\max_a \\sum p \\, (\\text{reward} + \\gamma V(\\text{next}))
 
     A small change is not a small error, so the sweeps stop only once the error is bounded. If
-    they are slow to get there, and on small models, `policy_iteration` finishes from their
-    greedy policy. To watch plain sweeps one by one, use `sweeps`.
+    they are slow to get there, `policy_iteration` finishes from their greedy policy. To watch
+    plain sweeps one by one, use `sweeps`.
 
     Parameters
     ----------
@@ -59,7 +59,7 @@ def value_iteration(mdp: MDP, discount: float = 1, tolerance: float | None = Non
     >>> solution = value_iteration(worlds.navigation(), discount=0.9)
     >>> round(solution.values[0, 1], 6), solution.best_actions((0, 1))
     (5.416367, ('S',))
-    >>> value_iteration(worlds.navigation(100, 100)).method
+    >>> solution.method
     'value iteration'
     """
     problem = Problem(mdp, discount)  # Dead ends are set aside, and free loops merged.
@@ -70,14 +70,14 @@ def value_iteration(mdp: MDP, discount: float = 1, tolerance: float | None = Non
         q = pair_values(table, values, discount)  # Q(s, a) = r + γ Σ P(s′ | s, a) V(s′)
         backed_up = table.best(q)  # (𝓑V)(s) = max Q(s, a)
         errors = problem.bound.errors(values, q, backed_up, accuracy.allowed(values))
-        is_proved = accuracy.is_met(values, errors)
-        if is_proved and table.size > FEW_STATES:
+        is_sharp = table.size > FEW_STATES or has_every_digit(table, values, errors)
+        if is_sharp and accuracy.is_met(values, errors):
             greedy, tied = problem.greedy(q, backed_up, values, errors)
             return _solution(problem, values, errors.max(), greedy, tied, "value iteration", sweep)
 
         greedy = table.best_pairs(q, backed_up)
         changes.append(abs(backed_up - values).max())
-        if is_proved or is_slow(changes, table.size):
+        if is_slow(changes, table.size):
             break
         # V ← 𝓑V, and then some backups of the greedy actions alone: modified policy iteration.
         values = follow(table, greedy, values, backed_up - values, discount)

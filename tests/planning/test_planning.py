@@ -317,7 +317,7 @@ def test_bad_input_names_its_cause(call, message):
 
 def test_results_show_themselves():
     solution = ssp.value_iteration(ssp.MDP({"<b>": {"go": [(1, "end", -2)]}}, ["end"]))
-    caption = "2 states, discount 1, error ≤ 1e-06, by policy iteration after 1 sweep"
+    caption = "2 states, discount 1, error ≤ 1e-06, by value iteration after 1 sweep"
     assert repr(solution) == f"<Solution: {caption}>"
     assert "<td>&lt;b&gt;</td><td>-2</td><td>go</td>" in solution._repr_html_()
 

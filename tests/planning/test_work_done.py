@@ -78,3 +78,10 @@ def test_a_model_too_large_for_a_linear_solve_is_swept_to_the_end(work, monkeypa
     monkeypatch.setattr(warm_start, "MOST_STATES", 1_000)
     assert ssp.value_iteration(shared_coin(3, 8)).method == "value iteration"
     assert work["solves"] == 0
+
+
+@pytest.mark.parametrize("discount", [0.9, 1])
+def test_the_lectures_grid_is_finished_by_the_loop_that_students_read(work, discount):
+    solution = ssp.value_iteration(worlds.navigation(), discount)
+    assert (solution.method, work["solves"]) == ("value iteration", 0)
+    assert solution.error_bound < 1e-11
