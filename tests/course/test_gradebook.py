@@ -421,3 +421,9 @@ def test_a_students_text_keeps_its_pictures_and_nothing_that_runs_or_loads():
     assert "$a<b_1*c_2*d$" in page.text
     assert r"\href" not in page.text
     assert "<!" not in str(page)
+
+
+@pytest.mark.parametrize("source", ["a <style> b", "<div><![a b]>", "<State action>", "<!-- a -->"])
+def test_what_only_looks_like_html_is_shown_as_it_was_typed(source):
+    page = BeautifulSoup(cell_html(cells_of({"cells": [text(source)]})[0]), "html.parser")
+    assert page.text.strip() == source.removeprefix("<div>")

@@ -9,11 +9,11 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from sspkit.course.marking.cells import Cell
 
-_TAGS = {
-    *("p", "br", "hr", "div", "span", "font", "blockquote", "pre", "code", "ul", "ol", "li"),
-    *("b", "i", "u", "s", "em", "strong", "del", "sub", "sup", "h1", "h2", "h3", "h4", "h5", "h6"),
-    *("center", "table", "thead", "tbody", "tr", "th", "td"),
-}
+# Any other tag stays as text, like "<state action>", which was never meant as one.
+_UNKNOWN_TAG = re.compile(
+    r"(?ai)<(?!/?(p|br|hr|div|span|font|center|blockquote|pre|code|ul|ol|li|a|img"
+    r"|b|i|u|s|em|strong|del|sub|sup|h[1-6]|table|thead|tbody|tr|th|td)[ \n/>])"
+)
 # MathJax's commands for links, styles and extensions.
 _ACTIVE_TEX = re.compile(r"\\+(?=(href|style|class|cssId|require|unicode|mmlToken|bbox)\b)")
 
@@ -22,9 +22,8 @@ def markdown_html(source: str, pictures: dict[str, str] | None = None) -> str:
     """Markdown as a notebook shows it, with formulas left for MathJax."""
     source = re.sub(r"attachment:(?=\S)", "", source)  # nbconvert fails on one that is lost.
     renderer = IPythonRenderer(escape=False, exclude_anchor_links=True)
-    page = BeautifulSoup(MarkdownWithMath(renderer=renderer).render(source), "html.parser")
-    for text in page.find_all(string=True):  # Comments and scripts become plain text.
-        text.replace_with(str(text))
+    html = MarkdownWithMath(renderer=renderer).render(source)
+    page = BeautifulSoup(_UNKNOWN_TAG.sub("&lt;", html), "html.parser")
     for tag in page.find_all():
         written, tag.attrs = tag.attrs, {}
         if tag.name == "img":
@@ -36,9 +35,8 @@ def markdown_html(source: str, pictures: dict[str, str] | None = None) -> str:
                 tag.replace_with(f"[a picture that is not in the notebook: {url[:200]}]")
         elif tag.name == "ol":
             tag["start"] = written.get("start", "1")
-        elif tag.name not in _TAGS:  # Such as "<state action>", which was never meant as a tag.
-            words = f"<{' '.join([tag.name, *written])}>"
-            tag.insert_before(f"[{written['href']}] " if "href" in written else words)
+        elif tag.name == "a":
+            tag.insert_before(f"[{written.get('href', '')}] ")
             tag.unwrap()
     return _ACTIVE_TEX.sub("", str(page))
 
