@@ -12,7 +12,7 @@ _FROM = re.compile(r"(?i)^(from|current)[ _:.]*(?=.)|[ _]\(?(from|t)\)?$")
 _TO = re.compile(r"(?i)^(to|next)[ _:.]*(?=.)|[ _]\(?(to|t\+1)\)?$|^[VX](?=\d+$)")
 #: A corner names the rows first, so to\from heads a transposed matrix.
 _TO_FROM = re.compile(r"(?i)(to|next|target|destination|tomorrow|t\+1)([ _]\w+)? *[\\/|].+")
-_DISTRIBUTION = re.compile(r"(?i)initial|stationary|steady|distribution")
+_DISTRIBUTION = re.compile(r"(?i)initial|stationary|steady|distribution|^(π|pi)[ _]?0?$")
 
 
 def by_rows(table: Table) -> Table:
@@ -66,7 +66,7 @@ def states_of(
             f"absorbing=[{listed(rowless, 50)}]"
         )
     for state in columnless if ordered and not labels else []:
-        if (state == rows[-1] and not rowless) or _DISTRIBUTION.search(str(state)):
+        if _DISTRIBUTION.search(str(state)):
             raise ValueError(
                 f'there is no column for {state!r}. Pass labels="both" if it is a state that is '
                 "never entered; if it is a distribution, such as the start's, put # before it"

@@ -166,8 +166,8 @@ def test_a_comment_with_a_word_for_each_column_needs_an_argument(read):
     assert_is(read(text, labels="none"), [0, 1], TWO)
 
 
-@pytest.mark.parametrize("name", ["Initial", "stationary", "π", "new"])
-def test_a_last_row_with_no_column_may_be_no_state(read, name):
+@pytest.mark.parametrize("name", ["Initial", "stationary", "π", "pi_0"])
+def test_a_row_that_is_named_like_a_distribution_may_be_no_state(read, name):
     text = f",a,b\na,.5,.5\nb,.25,.75\n{name},1,0"
     with pytest.raises(ValueError, match=rf'{name}.*labels="both".*put # before'):
         read(text)
@@ -175,7 +175,8 @@ def test_a_last_row_with_no_column_may_be_no_state(read, name):
     assert_is(read(text, labels="both"), [*"ab", name], [[0.5, 0.5, 0], [0.25, 0.75, 0], [1, 0, 0]])
 
 
-def test_a_first_row_with_no_column_is_a_state_unless_its_name_says_otherwise(read):
+def test_a_row_with_no_column_is_a_state_unless_its_name_says_otherwise(read):
+    assert list(read(",a,b\na,.5,.5\nb,.25,.75\nnew,1,0").states) == ["a", "b", "new"]
     text = ",a,b\nnew,1,0\na,.5,.5\nb,.25,.75"
     assert list(read(text).states) == ["new", "a", "b"]
     with pytest.raises(ValueError, match="'Initial'"):
