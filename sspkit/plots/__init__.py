@@ -1,14 +1,23 @@
-"""Pictures. Each plot takes ``ax=None`` and returns the Matplotlib axes that it drew on."""
+"""Pictures. Each plot draws on ``ax``, or on a new figure if that is None, and returns the axes."""
 
 from sspkit.plots.chains import chain_matrix, chain_on_grid
-from sspkit.plots.decisions import action_outcomes, action_values, best_moves, convergence
 from sspkit.plots.durations import duration
 from sspkit.plots.graphs import chain_graph, episodes, mdp_graph
 from sspkit.plots.grids import heat_map, world
 from sspkit.plots.output import show, show_source, show_table
 from sspkit.plots.overlays import arrows, marks, paths
-from sspkit.plots.plans import budget_route, deadline_map, learning_curve, on_time, trade_off
-from sspkit.plots.races import race
+from sspkit.plots.planning import (
+    action_outcomes,
+    action_values,
+    best_moves,
+    budget_route,
+    convergence,
+    deadline_map,
+    learning_curve,
+    on_time,
+    race,
+    trade_off,
+)
 from sspkit.plots.series import partial_sums, renewal_bars, running_total, sequences
 from sspkit.plots.sparse_costs import (
     cost_impulses,

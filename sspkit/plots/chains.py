@@ -7,11 +7,10 @@ from matplotlib.colors import Normalize
 
 from sspkit import Chain
 from sspkit.chain.markov import require_chain
-from sspkit.plots import lettering
-from sspkit.plots.grids import BLUES, colour_bar, layout_of, paint_cells, world, write_numbers
+from sspkit.plots import grids, lettering
 from sspkit.plots.numbers import number
 from sspkit.plots.shapes import fill, fill_arrows
-from sspkit.plots.style import BLUE, INK, axes_or_new, label_axes, tick_label
+from sspkit.plots.style import BLUE, INK, axes_or_new, label_axes, literal, shortened
 
 MOST_GRID_SIDE = 40
 #: A larger matrix is shown in blocks.
@@ -25,18 +24,11 @@ def chain_on_grid(
     *,
     title: str | None = "Moves (arrows) and bumps (corners)",
 ) -> Axes:
-    """Draw a grid world's chain, as in Figure 2 of Davis and Arel.
+    """Draw a maze's or a navigation grid's chain, as in Figure 2 of Davis and Arel.
 
     An arrow crosses to each neighbour that can come next, with the chance of that move behind
     it. The top left corner of a cell holds the chance of staying there. Where the numbers do not
-    fit, the arrows' sizes are left to tell them.
-
-    Parameters
-    ----------
-    chain
-        From `induced_chain` on a maze or a navigation grid of at most 40 cells a side.
-    ax, title
-        Where to draw (a new figure if left out), and the title.
+    fit, the arrows' sizes are left to tell them. The grid may have up to 40 cells a side.
 
     Examples
     --------
@@ -46,16 +38,15 @@ def chain_on_grid(
     >>> list(lettering.written(ax, "stays").values())
     ['.75', '.50', '1']
     """
-    layout = layout_of(require_chain(chain))
+    layout = grids.layout_of(require_chain(chain))
     rows, columns = layout.map.shape
-    moves = chain.matrix.tocoo() if max(rows, columns) <= MOST_GRID_SIDE else None
-    if moves is None or not layout.moves:
+    if max(rows, columns) > MOST_GRID_SIDE or not layout.moves:
         raise ValueError(
             f"chain_on_grid draws one state a cell, up to {MOST_GRID_SIDE} cells a side, and this "
             f"chain has {len(chain.states):,} states on {rows}×{columns}; use plots.chain_matrix"
         )
-    side = min(1.25, 8.4 / columns, 4.4 / rows)
-    ax = world(chain, axes_or_new(ax, (columns * side + 0.9, rows * side + 0.9)), title=title)
+    moves, side = chain.matrix.tocoo(), min(1.25, 8.4 / columns, 4.4 / rows)
+    ax = grids.world(chain, axes_or_new(ax, (columns * side + 0.9, rows * side + 0.9)), title=title)
     centres = layout.cells[moves.row, ::-1]
     steps = layout.cells[moves.col, ::-1] - centres
     near = abs(steps).max(axis=1) == 1  # The rest are stays, or jumps with no place to go.
@@ -87,7 +78,6 @@ def chain_matrix(
     """Draw a chain's matrix, with a row for each present state and a column for each next one.
 
     Zeros are blank. Past 300 states, a square shows the largest entry of a block of states.
-    For ``ax`` and ``title`` see `chain_on_grid`.
 
     Examples
     --------
@@ -99,18 +89,15 @@ def chain_matrix(
     side = -(-count // block)
     largest = np.zeros((side, side))
     np.maximum.at(largest, (entries.row // block, entries.col // block), entries.data)
-    ax = axes_or_new(ax, (5.6, 4.6) if count > 6 else (4.4, 3.6))
-    ax.set(xlim=(-0.5, side - 0.5), ylim=(side - 0.5, -0.5), aspect="equal")
-    ax.spines[:].set_visible(True)
-    scale = ScalarMappable(Normalize(0, 1), BLUES)
+    ax = grids.cell_axes(ax, side, side, 1.3)
+    scale = ScalarMappable(Normalize(0, 1), grids.BLUES)
     colours = np.where(largest[..., None] > 0, np.asarray(scale.to_rgba(largest))[..., :3], 1)
-    paint_cells(ax, colours)
-    if not write_numbers(ax, np.where(largest > 0, largest, np.nan), colours, 2):
-        colour_bar(ax, scale, "probability" if block == 1 else "largest probability in the block")
+    grids.paint_cells(ax, colours)
+    if not grids.write_numbers(ax, np.where(largest > 0, largest, np.nan), colours, 2):
+        grids.colour_bar(ax, scale, "probability" if block == 1 else "largest in the block")
     ticks = range(0, side, 1 if side <= 12 else -(-side // 6))
-    names = [tick_label(chain.states[tick * block], 16) for tick in ticks]
-    crowded = sum(map(len, names)) > 30
-    ax.set_xticks(ticks, names, rotation=90 if crowded else 0)
+    names = [literal(shortened(chain.states[tick * block], 16)) for tick in ticks]
+    ax.set_xticks(ticks, names, rotation=90 if sum(map(len, names)) > 30 else 0)
     ax.set_yticks(ticks, names)
     return label_axes(ax, title, "to", "from")
 

@@ -5,20 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.special import betaincinv
 
 from sspkit.basics import Floats, checks
-from sspkit.plots.numbers import chance_interval, log_scale, percent, round_ticks, rounded_up
-from sspkit.plots.style import (
-    DASHES,
-    INK,
-    PALETTE,
-    PAPER,
-    RED,
-    axes_or_new,
-    drawn,
-    label_axes,
-    legend,
-)
+from sspkit.plots.numbers import percent, rounded_up
+from sspkit.plots.style import DASHES, INK, PALETTE, PAPER, RED, axes_or_new, drawn, finish
 
 _Y_LABELS = {"pmf": "Pr(T = k)", "cdf": "Pr(T ≤ k)", "sf": "Pr(T > k)"}
 #: More steps than this are drawn in blocks, which are still about a pixel wide.
@@ -45,8 +36,6 @@ def duration(
     ----------
     T
         From `first_visit` or `episode_duration`.
-    ax
-        Where to draw; a new figure if left out.
     kind
         Which function of k to draw. A pmf of over 1,000 steps is averaged in narrow blocks.
     horizon
@@ -56,8 +45,6 @@ def duration(
         are drawn with pointwise 95% Clopper–Pearson intervals, up to its first time-out.
     log
         Whether the probabilities are on a logarithmic scale.
-    label, title
-        The distribution's name in the legend, and the picture's title.
 
     Examples
     --------
@@ -70,7 +57,10 @@ def duration(
         raise ValueError(f"T is {checks.shown(T)}; give what first_visit or episode_duration gave")
     if kind not in _Y_LABELS:
         raise ValueError(f"kind is {checks.shown(kind)}; it must be 'pmf', 'cdf' or 'sf'")
-    last = _usual_horizon(T) if horizon is None else checks.whole_number("horizon", horizon, 1)
+    if horizon is None:
+        nearly_all = T.given_arrival().ppf(0.99) if T.reach_probability > 0 else 0
+        horizon = round(rounded_up(max(nearly_all + 1, 10)))
+    last = checks.whole_number("horizon", horizon, 1)
     block = -(-(last + 1) // _MOST_BARS)
     edges = np.append(np.arange(0.0, last + 1.0, float(block)), last + 1.0)
     if kind == "pmf":
@@ -90,19 +80,33 @@ def duration(
     if kind == "pmf" and not log:
         ax.fill_between(x, y, color=colour, alpha=0.2, lw=0)
     if simulated is not None:
-        _frequencies(ax, simulated, kind, last, log)
-
-    _scale_axes(ax, kind, log)
+        _draw_sample(ax, simulated, kind, last)
     if math.isinf(T.mean()):
         _say_never(ax, T, label, kind)
-    legend(ax, "lower right" if kind == "cdf" and T.reach_probability > 0.25 else "upper right")
+
+    so_far = ax.dataLim  # It takes in earlier distributions too.
+    ax.set_xlim(edges[0], max(edges[-1], so_far.x1))
+    top = so_far.y1 if so_far.y1 > 0 else 1
+    if log:
+        low = math.floor(math.log10(max(min(so_far.minposy, top), 1e-300)) - 0.01)
+        ax.set(yscale="log", ylim=(10.0**low, 1.2 * 10.0 ** math.ceil(math.log10(top))))
+    else:
+        ax.set_ylim(0, min(rounded_up(max(top * 1.08, 1e-200)), 1.04) if kind == "pmf" else 1.04)
+    corner = "lower right" if kind == "cdf" and T.reach_probability > 0.25 else "upper right"
     per_step = f", mean over {block:,g} steps" if kind == "pmf" and block > 1 else ""
-    return label_axes(ax, title, "steps k", _Y_LABELS[kind] + per_step)
+    return finish(ax, title, "steps k", _Y_LABELS[kind] + per_step, corner)
 
 
-def _usual_horizon(T: Any) -> int:
-    last = T.given_arrival().ppf(0.99) if T.reach_probability > 0 else 0
-    return round(rounded_up(max(last + 1, 10)))
+def chance_interval(count: Any, trials: Any) -> tuple[Floats, Floats]:
+    """Return the 95% Clopper–Pearson interval for a chance that came up so often."""
+    low = np.where(count > 0, betaincinv(count, trials - count + 1, 0.025), 0)
+    return low, np.where(count < trials, betaincinv(count + 1, trials - count, 0.975), 1)
+
+
+def frequencies(ax: Axes, x: Any, counts: Any, trials: int, label: str) -> None:
+    """Draw the share of the trials that each count is, with its interval."""
+    ax.vlines(x, *chance_interval(counts, trials), color=RED, alpha=0.55, lw=2, gid="band")
+    ax.plot(x, counts / trials, "o", ms=2.8, color=RED, label=label, gid="simulated", zorder=4)
 
 
 def _mean_pmf(T: Any, edges: Floats) -> Floats:
@@ -116,21 +120,6 @@ def _mean_pmf(T: Any, edges: Floats) -> Floats:
     return np.asarray(T.reach_probability * mass / np.diff(edges))
 
 
-def _scale_axes(ax: Axes, kind: str, log: bool) -> None:
-    """Fit round limits to everything on the axes, earlier distributions included."""
-    points = np.concatenate([line.get_xydata() for line in ax.lines if line.get_gid()])
-    positive = points[points[:, 1] > 0, 1]
-    top = positive.max() if positive.size else 1
-    ax.set_xlim(-0.5 if kind == "pmf" else 0, points[:, 0].max())
-    round_ticks(ax.xaxis)
-    if log:
-        low = math.floor(math.log10(max(positive.min(initial=top), 1e-300)) - 0.01)
-        log_scale(ax, 10.0**low, 1.2 * 10.0 ** math.ceil(math.log10(top)))
-    else:
-        ax.set_ylim(0, min(rounded_up(max(top * 1.08, 1e-200)), 1.04) if kind == "pmf" else 1.04)
-        round_ticks(ax.yaxis, whole=False)
-
-
 def _say_never(ax: Axes, T: Any, label: str | None, kind: str) -> None:
     reach = T.reach_probability
     share = percent(max(1 - reach, 1e-300)) if 1 - reach < 1 else "over 99.9%"
@@ -141,12 +130,11 @@ def _say_never(ax: Axes, T: Any, label: str | None, kind: str) -> None:
     height = level + 0.04 if level < 0.8 else level - 0.16
     while any(abs(height - other.get_position()[1]) < 0.08 for other in drawn(ax, "never")):
         height -= 0.08
-    backing = {"facecolor": PAPER, "edgecolor": "none", "alpha": 0.85, "pad": 2}
-    look: dict[str, Any] = {"ha": "right", "color": INK, "parse_math": False, "bbox": backing}
-    ax.text(0.97, height, words, transform=ax.transAxes, gid="never", **look)
+    note = ax.text(0.97, height, words, transform=ax.transAxes, ha="right", color=INK, gid="never")
+    note.set(parse_math=False, bbox={"fc": PAPER, "ec": "none", "alpha": 0.85, "pad": 2})
 
 
-def _frequencies(ax: Axes, simulated: Any, kind: str, last: int, log: bool) -> None:
+def _draw_sample(ax: Axes, simulated: Any, kind: str, last: int) -> None:
     steps: Floats = np.array(getattr(simulated, "steps", simulated), dtype=float)
     if steps.ndim != 1 or not steps.size or not ((steps >= 0) & (steps == steps.round())).all():
         raise ValueError(
@@ -163,7 +151,4 @@ def _frequencies(ax: Axes, simulated: Any, kind: str, last: int, log: bool) -> N
     k, total = np.arange(0.0, last + 1.0, float((last // _MOST_POINTS + 1) | 1)), len(steps)
     before, by = np.searchsorted(steps, k, "left"), np.searchsorted(steps, k, "right")
     count = {"pmf": by - before, "cdf": by, "sf": total - by}[kind]
-    ax.vlines(k, *chance_interval(count, total), color=RED, alpha=0.45, lw=2, gid="band", zorder=2)
-    share = np.where(count > 0, count / total, np.nan if log else 0)
-    name = f"{total:,} simulated, with 95% intervals"
-    ax.plot(k, share, "o", ms=2.5, color=RED, label=name, gid="simulated", zorder=4)
+    frequencies(ax, k, count, total, f"{total:,} simulated, with 95% intervals")

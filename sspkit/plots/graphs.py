@@ -1,27 +1,26 @@
 """Small models as graphs: a chain, an MDP with a policy and its values, and sampled episodes."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from sspkit import Chain
 from sspkit.basics import Floats, checks, counted
 from sspkit.chain.markov import require_chain
 from sspkit.model import MDP, State, require_mdp
-from sspkit.plots.grids import BAD, GOOD, START, cells_of, move_letters_aside, world_beneath
+from sspkit.plots.grids import BAD, GOOD, START, world_beneath
 from sspkit.plots.numbers import number
-from sspkit.plots.overlays import action_weights, legend_below
-from sspkit.plots.sketch import Sketch, spread_out
-from sspkit.plots.style import BLUE, FAINT, GREY, INK, PALE, PALETTE, PAPER, shortened
+from sspkit.plots.overlays import action_weights, bundles
+from sspkit.plots.sketch import Pen, Sketch, spread_out
+from sspkit.plots.style import BLUE, FAINT, GREY, PALE, PAPER, shortened
 
 MOST_CHAIN_STATES, MOST_STATES, MOST_ACTIONS = 12, 30, 120
 #: With more states than this, a chance of staying put is written, and not drawn.
 _ROOMY = 6
+_PLAIN, _BOLD, _MUTED = Pen(), Pen(BLUE, 2.4, BLUE), Pen(PALE, words=GREY)
 
 Positions = Mapping[State, Sequence[float]]
 
@@ -33,7 +32,7 @@ class _Arrow(NamedTuple):
     target: int
     label: str
     branches: dict[int, str]
-    chosen: bool
+    pen: Pen
 
 
 def chain_graph(
@@ -60,11 +59,9 @@ def chain_graph(
         for (i, state), (j, following) in product(enumerate(states), repeat=2)
         if (p := chain[state, following]) != 0
     }
-    names = [shortened(state, 14) for state in states]
-    sketch = Sketch(_places(chain, steps, positions), names, ax, spacing=125)
-    for i, j in sorted(steps, key=lambda step: step[0] == step[1]):
-        sketch.stroke(curve := sketch.route(i, j, paired=(j, i) in steps))
-        sketch.label(curve, _written(steps[i, j]))
+    sketch = Sketch(_places(chain, steps, positions), states, ax, spacing=125)
+    for i, j in sorted(steps, key=_is_loop):
+        sketch.stroke(sketch.route(i, j, paired=(j, i) in steps), _PLAIN, _written(steps[i, j]))
     return sketch.finish(START, 1, title)
 
 
@@ -84,14 +81,10 @@ def mdp_graph(
     branches at a dot, and the branches carry the chances. A name that only says where the arrow
     leads is left out, and two such arrows that mirror each other become one line, as on a road
     map. With over six states, "stays 0.2" stands for a branch back to the same state. The start
-    is blue, and a terminal has a heavy outline.
+    is blue, and a terminal has a heavy outline. The probabilities may be symbols.
 
     Parameters
     ----------
-    mdp
-        The model. Its probabilities may be symbols.
-    ax, title
-        Where to draw (a new figure if left out), and the title.
     policy
         The actions to draw in bold, as for `arrows`.
     values
@@ -110,40 +103,36 @@ def mdp_graph(
     """
     sign, links = -1 if costs else 1, _links(mdp)
     known = {state: value for state, value in mdp.terminals.items() if value} | dict(values or {})
-    names = [shortened(state, 14) for state in mdp.states]
-    for state, value in known.items():
-        names[mdp.states.index(state)] += "\n" + _written(sign * value)
-    sketch = Sketch(_places(mdp, links, positions), names, ax, spacing=190)
-    arrows, dots = _arrows(mdp, policy, sign), []
-    ways = Counter((arrow.source, arrow.target) for arrow in arrows)
-    forks = []
-    while arrows:
-        arrow = arrows.pop(0)
-        source, target, label, branches, chosen = arrow
-        back = next((a for a in arrows if a[:4] == (target, source, label, {})), None)
-        if branches or source == target:
-            back = None
-        curve = sketch.route(source, target, paired=not back and ways[target, source] > 0)
-        if back:
-            arrows.remove(back)
-            if back.chosen:
-                sketch.stroke(curve[::-1], BLUE, 2.4)
-        look = (BLUE, 2.4) if chosen else (GREY if policy is None else PALE, 1.1)
-        sketch.stroke(curve, *look, head=chosen or not back)
-        ink = BLUE if chosen or (back and back.chosen) else INK if policy is None else GREY
-        dot = len(curve) // 2 if branches else len(curve)
-        sketch.label(curve[:dot], label, ink)
-        if branches:
-            dots.append(curve[dot])
-            sketch.label(curve[dot:], branches.pop(target), ink)
-            forks += [(curve[dot], *branch, look[0], ink) for branch in branches.items()]
-    for point, target, label, colour, ink in forks:
-        sketch.stroke(curve := sketch.route(point, target), colour)
-        sketch.label(curve, label, ink)
+    notes = {mdp.states.index(state): _written(sign * value) for state, value in known.items()}
+    arrows = _arrows(mdp, policy, sign)
     key = f"Links show mean {'costs' if costs else 'rewards'}."
-    key += " After a dot, they show chances." if dots else ""
+    key += " After a dot, they show chances." if any(arrow.branches for arrow in arrows) else ""
     key += "" if policy is None else " The policy is bold."
-    return sketch.finish(*_node_looks(mdp), title, key, dots)
+
+    sketch = Sketch(_places(mdp, links, positions), mdp.states, ax, spacing=190, notes=notes)
+    ways, forks = {arrow[:2] for arrow in arrows}, []
+    while arrows:
+        source, target, label, branches, pen = arrows.pop(0)
+        back = next((a for a in arrows if a[:4] == (target, source, label, {})), None)
+        if back and not branches and source != target:  # A road, with a head only where it is bold.
+            arrows.remove(back)
+            curve = sketch.route(source, target)
+            sketch.stroke(curve, pen, "" if back.pen == _BOLD else label, head=pen == _BOLD)
+            if back.pen == _BOLD:
+                sketch.stroke(curve[::-1], _BOLD, label)
+            continue
+        curve = sketch.route(source, target, paired=(target, source) in ways)
+        if branches:
+            trunk, rest = np.array_split(curve, 2)
+            sketch.stroke(trunk, pen, label, head=False)
+            sketch.stroke(rest, pen, branches.pop(target))
+            sketch.dot(rest[0])
+            forks += [(rest[0], *branch, pen._replace(width=1.1)) for branch in branches.items()]
+        else:
+            sketch.stroke(curve, pen, label)
+    for point, target, label, pen in forks:  # These come last, and give way to the rest.
+        sketch.stroke(sketch.route(point, target), pen, label)
+    return sketch.finish(*_node_looks(mdp), title, key)
 
 
 def episodes(
@@ -154,19 +143,10 @@ def episodes(
     positions: Positions | None = None,
     title: str | None = None,
 ) -> Axes:
-    """Draw sampled episodes.
+    """Draw what ``simulate(..., keep=True)`` returned, its trajectories, or lists of states.
 
     On a grid each is a line, coloured by how it ended. On any other model's graph an arrow is as
     wide as its step was frequent, and says how often it was taken; for one episode, it says when.
-
-    Parameters
-    ----------
-    mdp
-        A grid world, or a model small enough for `mdp_graph`.
-    runs
-        What ``simulate(..., keep=True)`` returned, some of its trajectories, or lists of states.
-    ax, positions, title
-        As for `mdp_graph`. On a grid, ``ax`` may hold a picture to draw over.
 
     Examples
     --------
@@ -179,43 +159,28 @@ def episodes(
         raise ValueError("there are no episodes to draw; call simulate with keep=True")
     heading = counted(len(routes), "episode")
     if require_mdp(mdp).layout is not None and positions is None:
-        return _on_grid(mdp, routes, world_beneath(mdp, ax, title, heading))
+        return bundles(mdp, routes, world_beneath(mdp, ax, title, heading))
     links, times = _links(mdp), dict[tuple[int, int], list[int]]()
     for route in routes:
         for time, step in enumerate(pairwise(map(mdp.states.index, route)), start=1):
             times.setdefault(step, []).append(time)
-    names = [shortened(state, 14) for state in mdp.states]
-    sketch = Sketch(_places(mdp, links, positions), names, ax, spacing=140)
-    most = max(map(len, times.values()), default=1)
-    for (i, j), when in sorted(times.items(), key=lambda item: item[0][0] == item[0][1]):
+    sketch = Sketch(_places(mdp, links, positions), mdp.states, ax, spacing=140)
+    most, several = max([3, *map(len, times.values())]), len(routes) > 1
+    for i, j in sorted(times, key=_is_loop):
+        count, when = len(times[i, j]), ", ".join(map(str, times[i, j]))
+        label = f"{count:,}" if several else shortened(when, 14)
         curve = sketch.route(i, j, paired=(j, i) in times)
-        sketch.stroke(curve, BLUE, 1 + 3 * len(when) / max(most, 3))
-        words = f"{len(when):,}" if routes[1:] else shortened(str(when)[1:-1], 14)
-        sketch.label(curve, words, BLUE)
+        sketch.stroke(curve, Pen(BLUE, 1 + 3 * count / most, BLUE), label)
     for i, j in sorted({(min(link), max(link)) for link in links}):
         if i != j and (i, j) not in times and (j, i) not in times:
-            sketch.stroke(sketch.route(i, j), FAINT, 0.9, head=False)
-    key = "How often each step was taken." if routes[1:] else "The steps, in order."
+            sketch.stroke(sketch.route(i, j), Pen(FAINT, 0.9), head=False)
+    key = "How often each step was taken." if several else "The steps, in order."
     return sketch.finish(*_node_looks(mdp), heading if title is None else title, key)
 
 
-def _on_grid(mdp: MDP, routes: list[Any], ax: Axes) -> Axes:
-    lasts = Counter(route[-1] for route in routes if route[-1] in mdp.terminals)
-    named = {state: f"ended at {state}" for state, _ in lasts.most_common(4)}
-    endings: dict[str, list[Floats]] = {name: [] for name in named.values()}
-    # Each line keeps its own place within the cells, on a sunflower's spiral.
-    order = np.arange(len(routes))
-    shifts = 0.3 * np.sqrt(order / len(routes)) * np.exp(2.4j * order)
-    for route, shift in zip(routes, shifts, strict=True):
-        ending = named.get(route[-1], "ended elsewhere" if route[-1] in lasts else "timed out")
-        move_letters_aside(ax, cells := cells_of(mdp, route))
-        endings.setdefault(ending, []).append(cells[:, ::-1] + (shift.real, shift.imag))
-    for (ending, lines), colour in zip(endings.items(), PALETTE, strict=False):
-        faint = max(0.08, min(1, 2.5 / len(lines) ** 0.5))
-        ax.add_collection(LineCollection(lines, colors=colour, lw=1.2, alpha=faint, gid="episodes"))
-        x, y = np.transpose([line[-1] for line in lines])
-        ax.plot(x, y, "s", ms=3.5, color=colour, label=f"{len(lines):,} {ending}")
-    return legend_below(ax)
+def _is_loop(step: Sequence[Any]) -> bool:
+    """Sort loops last, since they can go wherever there is room."""
+    return bool(step[0] == step[1])
 
 
 def _links(mdp: MDP) -> list[tuple[int, int]]:
@@ -228,9 +193,8 @@ def _links(mdp: MDP) -> list[tuple[int, int]]:
 
 
 def _arrows(mdp: MDP, policy: Mapping[State, Any] | None, sign: int) -> list[_Arrow]:
-    """Return an arrow for each action, the loops last."""
     index, arrows = mdp.states.index, []
-    weights = action_weights(mdp, {} if policy is None else policy)
+    weights, unchosen = action_weights(mdp, policy or {}), _PLAIN if policy is None else _MUTED
     for state in mdp.states:
         for action in mdp.actions(state):
             outcomes = mdp.outcomes(state, action)
@@ -244,18 +208,17 @@ def _arrows(mdp: MDP, policy: Mapping[State, Any] | None, sign: int) -> list[_Ar
             branches = {index(following): _written(p) for p, following, _ in outcomes}
             if len(mdp.states) > _ROOMY and len(branches) > 1 and index(state) in branches:
                 label += f"\nstays {branches.pop(index(state))}"
-            chosen = bool(weights[mdp.pair_index(state, action)])
+            pen = _BOLD if weights[mdp.pair_index(state, action)] else unchosen
             branches = branches if len(branches) > 1 else {}
-            arrows.append(_Arrow(index(state), index(main.state), label, branches, chosen))
-    return sorted(arrows, key=lambda arrow: arrow.source == arrow.target)
+            arrows.append(_Arrow(index(state), index(main.state), label, branches, pen))
+    return sorted(arrows, key=_is_loop)
 
 
 def _places(model: MDP | Chain, links: Iterable[Any], positions: Positions | None) -> Floats:
-    states = model.states
     if positions is None:
-        return spread_out(len(states), links, int(_starts(model).argmax()))
+        return spread_out(len(model.states), links, int(_starts(model).argmax()))
     taken: dict[tuple[float, ...], State] = {}
-    for state in states:
+    for state in model.states:
         if np.shape(positions.get(state, ())) != (2,):
             raise ValueError(f"positions has no (x, y) for the state {state!r}")
         place = tuple(checks.finite(f"the position of {state!r}", x) for x in positions[state])

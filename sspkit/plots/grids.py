@@ -7,16 +7,14 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
-from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from sspkit import Chain
 from sspkit.basics import Floats, Ints, checks
 from sspkit.model import MDP, Cell, Layout, State, StateValues
-from sspkit.plots import lettering
+from sspkit.plots import lettering, shapes
 from sspkit.plots.numbers import number
 from sspkit.plots.style import FAINT, GREY, INK, PAPER, axes_or_new, drawn, label_axes, styled
 
@@ -35,16 +33,8 @@ _SMALL_CELL = 7
 def world(grid: Grid, ax: Axes | None = None, *, title: str | None = "The world") -> Axes:
     """Draw a grid world: blocks, thin walls, the start S, and terminals with their values.
 
-    A terminal of value 0 is marked G, or H if it is a hole.
-
-    Parameters
-    ----------
-    grid
-        An MDP from `sspkit.worlds`, or a chain induced on one.
-    ax
-        Where to draw; a new figure if left out.
-    title
-        The picture's title.
+    ``grid`` is an MDP from `sspkit.worlds`, or a chain induced on one. A terminal of value 0 is
+    marked G, or H if it is a hole.
 
     Examples
     --------
@@ -80,13 +70,9 @@ def heat_map(
 
     Parameters
     ----------
-    grid
-        An MDP from `sspkit.worlds`, or a chain induced on one.
     values
         ``{state: number}``, or an array in the order of the states. A state that is left out,
         or NaN, stays blank. An infinite number is grey, and reads −∞ or ∞.
-    ax, title
-        As for `world`.
     label
         What the colour bar calls the numbers.
     limits
@@ -141,7 +127,7 @@ def world_beneath(grid: Grid, ax: Axes | None, title: str | None, default: str) 
 
 
 def move_letters_aside(ax: Axes, cells: Ints) -> None:
-    """Move any landmark's text in these cells to the top left corner, out of a route's way."""
+    """Move any landmark's text in these cells to the top left corner, out of a line's way."""
     crossed = set(map(tuple, cells[:, ::-1].tolist()))
     for letters in drawn(ax, "landmarks"):
         aside = np.array([place in crossed for place in map(tuple, letters.places.tolist())])
@@ -151,17 +137,28 @@ def move_letters_aside(ax: Axes, cells: Ints) -> None:
         texts = np.array(letters.texts)
         staying, moving = texts[~aside].tolist(), texts[aside].tolist()
         lettering.write(ax, letters.places[~aside], staying, letters.size, gid="landmarks")
-        size = min(letters.size, max(0.3, lettering.SMALLEST / lettering.points_per_unit(ax)))
+        size = min(letters.size, max(0.36, lettering.SMALLEST / lettering.points_per_unit(ax)))
         extents = size * np.array([(lettering.width(text), 0.75) for text in moving])
-        lettering.write(ax, letters.places[aside] - 0.45 + extents / 2, moving, size, gid="aside")
+        lettering.write(ax, letters.places[aside] - 0.42 + extents / 2, moving, size, gid="aside")
 
 
-def paint_cells(ax: Axes, colours: Floats) -> None:
+def cell_axes(ax: Axes | None, rows: int, columns: int, inches: float) -> Axes:
+    """Return axes for so many square cells. In a new figure they are at most ``inches`` wide."""
+    side = min(inches, 7 / columns, 4.2 / rows)
+    ax = axes_or_new(ax, (max(columns * side + 1.4, 4), max(rows * side + 0.9, 2)))
+    ax.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), aspect="equal")
+    for axis, count in (ax.xaxis, columns), (ax.yaxis, rows):
+        axis.set_major_locator(MaxNLocator(12 if count <= 12 else 6, integer=True, min_n_ticks=1))
+    ax.spines[:].set_visible(True)
+    return ax
+
+
+def paint_cells(ax: Axes, colours: Floats, rules: str = "none") -> None:
     """Fill the unit square about each (row, column) with its RGB colour."""
     rows, columns = colours.shape[:2]
     if rows * columns <= 2500:  # A few squares are drawn sooner than an image is resampled.
         edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-        ax.pcolormesh(*edges, colours, gid="floor", zorder=0)
+        ax.pcolormesh(*edges, colours, ec=rules, lw=0.6, gid="floor", zorder=0)
     else:
         ax.imshow((colours * 255).round().astype(np.uint8), origin="upper", gid="floor")
 
@@ -197,27 +194,18 @@ def _floor(grid: Grid, colours: Floats, ax: Axes | None, title: str | None) -> A
     """Fill each free cell with its RGB colour, and draw the blocks and the walls."""
     layout = layout_of(grid)
     plan, (rows, columns) = layout.map, layout.map.shape
-    cell = min(0.72, 7 / columns, 4.2 / rows)
-    ax = axes_or_new(ax, (max(columns * cell + 1.4, 4), max(rows * cell + 0.9, 2)))
-    ax.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), aspect="equal")
-    for axis, count in (ax.xaxis, columns), (ax.yaxis, rows):
-        axis.set_major_locator(MaxNLocator(12 if count <= 12 else 6, integer=True, min_n_ticks=1))
+    ax = cell_axes(ax, rows, columns, 0.72)
     ax.spines[:].set_visible(False)
-
     unit = lettering.points_per_unit(ax)
     # Specks of a dark colour could not be told from the arrows above them.
-    block = to_rgb(BLOCK if unit >= _SMALL_CELL else SMALL_BLOCK)
-    paint_cells(ax, np.where(plan.free[..., None], colours, block))
-    if unit >= _SMALL_CELL:
-        across = [[(-0.5, y - 0.5), (columns - 0.5, y - 0.5)] for y in range(1, rows)]
-        down = [[(x - 0.5, -0.5), (x - 0.5, rows - 0.5)] for x in range(1, columns)]
-        _lines(ax, np.array(across + down), FAINT, 0.6, "rules")
+    block, rules = (BLOCK, FAINT) if unit >= _SMALL_CELL else (SMALL_BLOCK, "none")
+    paint_cells(ax, np.where(plan.free[..., None], colours, to_rgb(block)), rules)
     right = np.argwhere(plan.wall_right)[:, None, ::-1] + np.array([(0.5, -0.5), (0.5, 0.5)])
     below = np.argwhere(plan.wall_below)[:, None, ::-1] + np.array([(-0.5, 0.5), (0.5, 0.5)])
-    width = float(np.clip(unit / 14, 0.3, 3))
-    _lines(ax, np.concatenate([right, below]), INK, width, "walls")
-    corners = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows), (0, 0)]) - 0.5
-    _lines(ax, corners[None], INK, max(width, 1), "border")
+    width = np.clip(unit / 14, 0.3, 3)
+    shapes.lines(ax, np.concatenate([right, below]), color=INK, lw=width, gid="walls")
+    border = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows), (0, 0)]) - 0.5
+    shapes.lines(ax, [border], color=INK, lw=max(width, 1), clip_on=False, gid="border")
     return label_axes(ax, title, *(("column", "row") if layout.moves else ("x", "y")))
 
 
@@ -300,17 +288,8 @@ def _pin_badges(ax: Axes, landmarks: Mapping[Cell, tuple[str, str]]) -> None:
         if not cells or (unit < 16 and len(cells) > 12):  # A crowd would hide the picture.
             continue
         places = np.array(cells)[:, ::-1] + corner
-        discs = [Path.circle(place, radius) for place in places]
-        badges = PathCollection(discs, facecolors=colour, edgecolors=GREY, linewidths=0.6)
-        ax.add_collection(badges, autolim=False)
+        discs = places[:, None] + radius * np.array(Path.unit_regular_polygon(36).vertices)
+        shapes.fill(ax, discs, colour, "discs", ec=GREY, lw=0.6)
         lettering.write(ax, places, [_LETTERS[colour]] * len(cells), 1.6 * radius, gid="badges")
         for artist in ax.collections[-2:]:
             artist.set(clip_on=False, in_layout=False, zorder=layer)
-
-
-def _lines(ax: Axes, lines: Floats, colour: str, width: float, gid: str) -> None:
-    if len(lines):
-        # One line with gaps in it is drawn far sooner than many short ones.
-        x, y = np.pad(lines, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T
-        look: dict[str, Any] = {"solid_capstyle": "projecting", "solid_joinstyle": "miter"}
-        ax.add_artist(Line2D(x, y, color=colour, lw=width, gid=gid, clip_on=False, **look))

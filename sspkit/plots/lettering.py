@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
 from sspkit.basics import Floats
-from sspkit.plots.style import INK
+from sspkit.plots.style import INK, drawn
 
 #: The smallest and the largest type in a cell, in points.
 SMALLEST, LARGEST = 6.0, 13.0
@@ -47,8 +47,7 @@ def written(ax: Axes, gid: str = "numbers") -> dict[tuple[float, float], str]:
     """Return {(y, x): text}, which on a grid is {(row, column): text}, for what `write` wrote."""
     return {
         (y, x): text
-        for artist in ax.collections
-        if isinstance(artist, Lettering) and artist.get_gid() == gid
+        for artist in drawn(ax, gid)
         for (x, y), text in zip(artist.places.tolist(), artist.texts, strict=True)
     }
 

@@ -1,15 +1,6 @@
-"""How pictures and their sentences write, round and bound numbers."""
+"""How pictures and their sentences write and round numbers."""
 
 import math
-from typing import Any
-
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, NullLocator
-from scipy.special import betaincinv
-
-from sspkit.basics import Floats
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -40,20 +31,3 @@ def rounded_up(value: float) -> float:
     """Return the next round number. Round limits hold still while a slider moves."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(m * power for m in (1, 1.2, 1.5, 2, 3, 4, 6, 8, 10, 15) if m * power >= value)
-
-
-def round_ticks(axis: Axis, most: int = 6, *, whole: bool = True) -> None:
-    """Put ticks at multiples of 1, 2 or 5 times a power of ten, with at most so many gaps."""
-    axis.set_major_locator(MaxNLocator(most, integer=whole, steps=[1, 2, 5, 10]))
-
-
-def log_scale(ax: Axes, low: float, high: float) -> None:
-    """Make the y axis logarithmic, without minor ticks, which are slow to draw."""
-    ax.set(yscale="log", ylim=(low, high))
-    ax.yaxis.set_minor_locator(NullLocator())
-
-
-def chance_interval(count: Any, trials: Any) -> tuple[Floats, Floats]:
-    """Return the 95% Clopper–Pearson interval for a chance that came up so often."""
-    low = np.where(count > 0, betaincinv(count, trials - count + 1, 0.025), 0)
-    return low, np.where(count < trials, betaincinv(count + 1, trials - count, 0.975), 1)

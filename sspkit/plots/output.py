@@ -1,11 +1,11 @@
 """How a lecture displays a figure, a table and a function's source, the same on every run."""
 
-import ast
 import inspect
+import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from io import BytesIO
-from textwrap import dedent, indent
+from textwrap import dedent
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -23,14 +23,9 @@ _OVERSAMPLING = 1.5
 
 
 def show(ax: Axes | Sequence[Axes] | Figure, alt: str) -> None:
-    """Display the figure that the axes belong to, once, with a description.
+    """Display a figure once, given itself, what a plot returned, or the axes from `panels`.
 
-    Parameters
-    ----------
-    ax
-        What a plot returned, the axes from `panels`, or a figure.
-    alt
-        What the picture shows, for a reader who cannot see it. It is also the output's text.
+    ``alt`` says what the picture shows, for a reader who cannot see it. It is the output's text.
     """
     if not isinstance(alt, str) or not alt.strip():
         raise ValueError(f"alt is {checks.shown(alt)}; say in a sentence what the picture shows")
@@ -76,13 +71,7 @@ def _brief_source(function: Callable[..., Any]) -> str:
         source = dedent(inspect.getsource(function))
     except (OSError, TypeError):
         raise ValueError(f"{checks.shown(function)} has no Python source to show") from None
-    lines, definition = source.splitlines(), ast.parse(source).body[0]
-    if isinstance(definition, ast.FunctionDef | ast.ClassDef) and (
-        docstring := ast.get_docstring(definition)
-    ):
-        node = definition.body[0]
-        summary, *rest = docstring.split("\n\n")
-        if rest:
-            brief = indent(f'"""{summary}"""', " " * node.col_offset)
-            lines[node.lineno - 1 : node.end_lineno] = [brief]
-    return "\n".join(lines)
+    if "\n\n" not in (function.__doc__ or "").strip():
+        return source.rstrip()
+    # From the first empty line, which is in the docstring, to the closing quotes.
+    return re.sub(r"\n\n.*?(\"{3}|'{3})", r"\1", source, count=1, flags=re.DOTALL).rstrip()

@@ -8,20 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from sspkit.basics import Floats
-from sspkit.plots.numbers import round_ticks
-from sspkit.plots.shapes import bar_shapes, fill
-from sspkit.plots.style import (
-    BLACK,
-    BLUE,
-    DASHES,
-    GREY,
-    PALETTE,
-    PAPER,
-    RED,
-    axes_or_new,
-    label_axes,
-    legend,
-)
+from sspkit.plots import shapes, style
+from sspkit.plots.style import BLACK, BLUE, DASHES, GREY, PALETTE, PAPER, RED, axes_or_new, finish
 
 _PALE_BLUE = "#BBDCF0"
 #: With more bars than this, they are too narrow to write in.
@@ -45,10 +33,10 @@ def sequences(
     ax = axes_or_new(ax)
     looks = zip(cycle("oxs^"), cycle(PALETTE))
     for (name, values), (marker, colour) in zip(named.items(), looks, strict=False):
-        ax.plot(_floats(values), marker=marker, color=colour, mfc="none", ms=7, lw=1, label=name)
+        label = name if len(named) > 1 else None
+        ax.plot(_floats(values), marker=marker, color=colour, mfc="none", ms=7, lw=1, label=label)
     ax.axhline(0, color=GREY, lw=0.8)
-    round_ticks(ax.xaxis, 9)
-    return label_axes(legend(ax, "best") if len(named) > 1 else ax, title, "step k", y)
+    return finish(ax, title, "step k", y, "best")
 
 
 def partial_sums(
@@ -79,8 +67,8 @@ def partial_sums(
     for order, colour, dashes in zip(orders, cycle(PALETTE), cycle(DASHES[1:])):
         total = np.polynomial.polynomial.polyval(z, numbers[: order + 1])
         ax.plot(z, total, dashes, color=colour, lw=2, label=f"terms up to k = {order}")
-    ax.set(xlim=(-1.5, 1.5), ylim=(-4, 6))
-    return label_axes(legend(ax, "upper center"), title, "z (shaded where |z| < 1)", "value")
+    style.legend(ax, "upper center").set(xlim=(-1.5, 1.5), ylim=(-4, 6))
+    return style.label_axes(ax, title, "z (shaded where |z| < 1)", "value")
 
 
 def running_total(
@@ -95,14 +83,12 @@ def running_total(
     """
     ax, numbers = axes_or_new(ax), _floats(terms)
     ends = np.cumsum(numbers)
-    bars = bar_shapes(ends - numbers, ends)
-    fill(ax, bars, [RED if x < 0 else BLUE for x in numbers], "bars")
-    ax.update_datalim(bars.reshape(-1, 2))
+    colours = [RED if term < 0 else BLUE for term in numbers]
+    shapes.bars(ax, range(len(ends)), ends - numbers, ends, colours)
     ax.axhline(ends[-1], color=BLACK, ls="--", lw=1, label=f"total {ends[-1].round(12) + 0:.4g}")
     ax.axhline(0, color=GREY, lw=0.8)
     ax.autoscale_view()
-    round_ticks(ax.xaxis, 9)
-    return label_axes(legend(ax), title, "term j", "running total")
+    return finish(ax, title, "term j", "running total")
 
 
 def renewal_bars(
@@ -123,22 +109,20 @@ def renewal_bars(
     if not lengths or lengths != list(range(1, len(lengths) + 1)):
         raise ValueError(f"the bars have {lengths} pieces; give 1 for step 1, 2 for step 2, …")
     ax, bars = axes_or_new(ax), [_floats(bar) for bar in pieces]
-    tallest = max(bar.sum() for bar in bars)
-    steps, heights = np.repeat(lengths, lengths), np.concatenate(bars)
+    steps = np.repeat(lengths, lengths)
     firsts = np.concatenate([np.arange(1, k + 1) for k in lengths])
     tops = np.concatenate([bar.cumsum() for bar in bars])
-    shapes, new = bar_shapes(tops - heights, tops, steps), firsts == steps
-    edges = {"ec": PAPER, "lw": min(1, 20 / len(bars))}
+    bottoms, new = tops - np.concatenate(bars), firsts == steps
     for name, which, colour in ("earlier", ~new, _PALE_BLUE), ("now: f(k)", new, RED):
         if which.any():
-            fill(ax, shapes[which], colour, "pieces", label=f"first visit {name}", **edges)
+            look = {"label": f"first visit {name}", "ec": PAPER, "lw": min(1, 20 / len(bars))}
+            shapes.bars(ax, steps[which], bottoms[which], tops[which], colour, **look)
     if len(bars) <= _MOST_LABELLED:
-        for i in np.flatnonzero(heights > tallest / 16):
-            middle = tops[i] - heights[i] / 2
+        for i in np.flatnonzero(tops - bottoms > tops.max() / 16):
+            middle = (tops[i] + bottoms[i]) / 2
             ax.text(steps[i], middle, f"j = {firsts[i]}", ha="center", va="center", color=BLACK)
-    ax.set(xlim=(0.4, len(bars) + 0.6), ylim=(0, 1.3 * tallest or 1))
-    round_ticks(ax.xaxis, _MOST_LABELLED + 1)
-    return label_axes(legend(ax, "upper left"), title, "step k", "probability")
+    ax.set(xlim=(0.4, len(bars) + 0.6), ylim=(0, 1.3 * tops.max() or 1))
+    return finish(ax, title, "step k", "probability", "upper left")
 
 
 def _floats(values: Sequence[Any]) -> Floats:

@@ -1,4 +1,4 @@
-"""Arrows and bars as polygons, so that any number of them is one artist."""
+"""Arrows, bars and lines in bulk. Any number of them is one artist, which is quick to draw."""
 
 from typing import Any
 
@@ -10,10 +10,10 @@ from sspkit.basics import Floats
 
 
 def fill(ax: Axes, shapes: Any, colour: Any, gid: str, **look: Any) -> None:
-    """Fill polygons, given in data coordinates. They do not move the axes' limits."""
+    """Fill polygons, given in data coordinates."""
     polygons = PolyCollection(shapes, facecolors=colour, linewidths=0, gid=gid)
     polygons.set(**look)
-    ax.add_collection(polygons, autolim=False)
+    ax.add_collection(polygons)
 
 
 def fill_arrows(
@@ -29,9 +29,14 @@ def fill_arrows(
     fill(ax, corners, colour, "arrows", zorder=zorder)
 
 
-def bar_shapes(bottoms: Floats | float, tops: Floats, places: Any = None) -> Floats:
-    """Return the four corners of a bar at each place, by default at x = 0, 1, 2, …."""
-    places = np.arange(len(tops)) if places is None else places
-    x = places[:, None] + np.array([-0.4, -0.4, 0.4, 0.4])
+def bars(ax: Axes, places: Any, bottoms: Any, tops: Any, colour: Any, **look: Any) -> None:
+    """Draw a bar at each place."""
+    x = np.add.outer(places, [-0.4, -0.4, 0.4, 0.4])
     y = np.column_stack(np.broadcast_arrays(bottoms, tops, tops, bottoms))
-    return np.stack([x, y], axis=2)
+    fill(ax, np.stack([x, y], axis=2), colour, "bars", **look)
+
+
+def lines(ax: Axes, points: Any, **look: Any) -> None:
+    """Draw lines with equally many (x, y) points each, as one line with gaps in it."""
+    gapped = np.pad(points, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    ax.plot(*gapped.reshape(-1, 2).T, solid_joinstyle="miter", **look)

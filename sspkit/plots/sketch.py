@@ -1,24 +1,31 @@
 """Nodes, curved arrows and labels, each put where it crosses the least of what came before."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from sspkit.basics import Floats
 from sspkit.plots import lettering
 from sspkit.plots.shapes import fill, fill_arrows
-from sspkit.plots.style import FONT_SIZE, GREY, INK, PAPER, axes_or_new, label_axes
+from sspkit.plots.style import FONT_SIZE, GREY, INK, PAPER, axes_or_new, label_axes, shortened
 
 #: Lengths are in points. A new figure gives its graph this much room at most.
 _ROOM, _NAME_TYPE, _LABEL_TYPE = (640, 380), 11.0, 9.5
 _T = np.linspace(0, 1, 160)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
 _TURNS = np.exp(1j * np.linspace(0, 2 * np.pi, 48, endpoint=False))
+
+
+class Pen(NamedTuple):
+    """The colour and the width of a line, and the colour of the words on it."""
+
+    colour: str = GREY
+    width: float = 1.1
+    words: str = INK
 
 
 def spread_out(count: int, links: Iterable[tuple[int, int]], first: int = 0) -> Floats:
@@ -47,13 +54,19 @@ def spread_out(count: int, links: Iterable[tuple[int, int]], first: int = 0) -> 
 
 
 class Sketch:
-    """A graph in the making, with places as complex numbers. `finish` draws it.
+    """A graph in the making. Its places are complex numbers, in points.
 
-    ``spacing`` is the distance wanted between neighbouring nodes, if there is room.
+    ``spacing`` is the distance wanted between neighbouring nodes, if there is room. ``notes`` is
+    ``{node: words}``, to go under the names.
     """
 
-    def __init__(self, places: Floats, names: Sequence[str], ax: Axes | None, spacing: int) -> None:
-        self.ax = None if ax is None else axes_or_new(ax)
+    def __init__(
+        self, places: Floats, states: Any, ax: Axes | None, spacing: int, notes: Any = None
+    ) -> None:
+        names = [shortened(state, 14) for state in states]
+        for node, note in (notes or {}).items():
+            names[node] += f"\n{note}"
+        self.ax, self.owns_figure = axes_or_new(ax), ax is None
         sizes = np.array([_size(name, _NAME_TYPE) for name in names])
         self.radius = max(15, sizes[:, 1].max() / 2 + 5)
         self.flat = (sizes[:, 0] / 2 + 8 - self.radius).clip(0)  # Half a node's straight edge.
@@ -66,9 +79,9 @@ class Sketch:
         self.outlines = (
             self.nodes[:, None] + self.radius * _TURNS + self.flat[:, None] * np.sign(_TURNS.real)
         )
+        #: Points on all that is drawn so far. One that is repeated is avoided the more.
         self.ink = np.concatenate([self.outlines[:, ::2].ravel(), np.repeat(self.nodes, 8)])
         self.words = [(*pair, _NAME_TYPE, INK) for pair in zip(self.nodes, names, strict=True)]
-        self.strokes: list[tuple[Any, str, float, bool]] = []
         self.labels: list[tuple[Any, str, str]] = []
 
     def route(self, start: Any, end: int, *, paired: bool = False) -> Any:
@@ -98,47 +111,47 @@ class Sketch:
         self.ink = np.append(self.ink, curve[:: max(1, round(7 / abs(np.diff(curve)).mean()))])
         return curve
 
-    def stroke(self, curve: Any, colour: str = GREY, width: float = 1.1, head: bool = True) -> None:
-        """Draw a curve, as an arrow unless ``head`` is false."""
-        self.strokes.append((curve, colour, width, head))
+    def stroke(self, curve: Any, pen: Pen, label: str = "", head: bool = True) -> None:
+        """Draw a curve, as an arrow unless ``head`` is false, with a label near its middle."""
+        # A bold line lies over a fine one, and a head over the plate behind a label.
+        shaft, layer = curve, 1 + pen.width / 10
+        if head:
+            length = 6.5 + 1.5 * pen.width
+            shaft = curve[(abs(curve - curve[-1]) >= 0.8 * length) | (np.arange(len(curve)) < 4)]
+            neck, tip = self._data(shaft[-1:]), self._data(curve[-1:])
+            fill_arrows(self.ax, neck, tip, np.array([length / self.unit]), pen.colour, layer + 1.2)
+        self.ax.plot(*self._data(shaft).T, c=pen.colour, lw=pen.width, zorder=layer, gid="links")
+        if label:
+            self.labels.append((curve, label, pen.words))
 
-    def label(self, curve: Any, text: str, colour: str = INK) -> None:
-        """Write on a curve, somewhere near its middle."""
-        if text:
-            self.labels.append((curve, text, colour))
+    def dot(self, point: complex) -> None:
+        """Mark where a curve branches."""
+        self.ax.plot(*self._data(point), "o", ms=5, color=INK, zorder=2.4)
 
-    def finish(
-        self, fills: Any, rims: Any, title: str | None, key: str = "", dots: Any = ()
-    ) -> Axes:
-        """Draw all, given the nodes' colours and outline widths, and a key to go below."""
-        plates = [self._place_label(*label) for label in self.labels]
+    def finish(self, fills: Any, rims: Any, title: str | None, key: str = "") -> Axes:
+        """Draw the nodes, given their colours and outline widths, the labels, and a key below."""
+        ax, plates = self.ax, [self._data(self._place_label(*label)) for label in self.labels]
+        fill(ax, plates, PAPER, "plates", zorder=2.2)
+        fill(ax, self._data(self.outlines), fills, "nodes", ec=GREY, lw=rims, zorder=2.6)
         low, high = _xy(self.ink).min(axis=0) - 6, _xy(self.ink).max(axis=0) + 6
-        size = (high - low) / 72 + np.array([0.15, 0.45 + 0.2 * len(key.splitlines())])
-        ax = axes_or_new(self.ax, (max(size[0], _size(key, FONT_SIZE)[0] / 72 + 0.3, 3), size[1]))
         (left, bottom), (right, top) = low / self.unit, high / self.unit
         ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xticks=[], yticks=[])
         ax.spines[:].set_visible(False)
         ax.axison = bool(key)  # The key is the x label.
-        scale = 1 if self.ax is None else min(1.2, lettering.points_per_unit(ax) / self.unit)
-
-        def data(points: Any) -> Floats:
-            return _xy(points) / self.unit
-
-        for curve, colour, width, head in sorted(self.strokes, key=lambda stroke: stroke[2]):
-            length = (6.5 + 1.5 * width) * head
-            shaft = curve[(abs(curve - curve[-1]) >= 0.8 * length) | (np.arange(len(curve)) < 4)]
-            ax.add_collection(LineCollection([data(shaft)], colors=colour, lw=width, gid="links"))
-            if head:
-                heads = np.array([length / self.unit])
-                fill_arrows(ax, data(shaft[-1:]), data(curve[-1:]), heads, colour, zorder=2)
-        fill(ax, [data(plate) for plate in plates], PAPER, "plates", zorder=2.2)
-        ax.plot(*data(np.array(dots, complex)).T, "o", ms=5, color=INK, zorder=2.4, gid="dots")
-        fill(ax, list(data(self.outlines)), fills, "nodes", ec=GREY, lw=rims, zorder=2.6)
-        centred: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
+        scale = min(1.2, lettering.points_per_unit(ax) / self.unit)
+        if self.owns_figure:  # Then the figure fits the graph, and not the graph the figure.
+            width, height = (high - low) / 72 + np.array([0.15, 0.65 if key else 0.45])
+            figure: Any = ax.figure
+            figure.set_size_inches(max(width, _size(key, FONT_SIZE)[0] / 72 + 0.3, 3), height)
+            scale = 1
         for place, text, points, colour in self.words:
-            x, y = data(place)
-            ax.text(x, y, text, size=points * scale, color=colour, in_layout=False, **centred)
+            x, y = self._data(place)
+            words = ax.text(x, y, text, size=points * scale, color=colour)
+            words.set(ha="center", va="center", parse_math=False, in_layout=False)
         return label_axes(ax, title, key)
+
+    def _data(self, points: Any) -> Any:
+        return _xy(points) / self.unit
 
     def _place_label(self, curve: Any, text: str, colour: str) -> Any:
         half = np.array(_size(text, _LABEL_TYPE)) / 2 + 1

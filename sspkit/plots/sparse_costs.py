@@ -11,23 +11,12 @@ from matplotlib.colors import LogNorm
 from sspkit import HitDistribution, SparseCostEpisode, SparseCostEpisodes
 from sspkit.basics import Floats, Ints, checks
 from sspkit.model import MDP
-from sspkit.plots import lettering
+from sspkit.plots import lettering, shapes, style
+from sspkit.plots.durations import chance_interval, frequencies
 from sspkit.plots.grids import cells_of, colour_bar, layout_of, move_letters_aside, world_beneath
-from sspkit.plots.numbers import chance_interval, round_ticks, rounded_up
+from sspkit.plots.numbers import rounded_up
 from sspkit.plots.overlays import action_names, directions
-from sspkit.plots.shapes import bar_shapes, fill
-from sspkit.plots.style import (
-    BLUE,
-    FAINT,
-    GREY,
-    INK,
-    PAPER,
-    RED,
-    axes_or_new,
-    label_axes,
-    legend,
-    tick_label,
-)
+from sspkit.plots.style import BLUE, FAINT, GREY, INK, PAPER, RED, axes_or_new, finish, label_axes
 from sspkit.sparse_cost.supports import support_pairs
 
 #: In points. In a smaller cell the number of hits could not be read.
@@ -56,14 +45,13 @@ def support_marks(
     ax = world_beneath(mdp, ax, title, "The support")
     layout, along = layout_of(mdp), directions(mdp, pairs)
     along[~along.any(axis=1)] = 0, -1
-    along = along / np.hypot(*along.T)[:, None]
     across = along[:, ::-1] * np.array([0.15, -0.15])
     sides = np.array([0 if layout.moves else _SIDES.get(a, 0) for a in action_names(mdp, pairs)])
     centres = layout.cells[mdp.table.pair_state[pairs], ::-1]
     base = centres + 0.22 * along + 2 * sides[:, None] * across
     corners = np.stack([base + across, base + 0.27 * along, base - across], axis=1)
     colour, gid = (RED, "paid") if filled else (PAPER, "unpaid")
-    fill(ax, corners, colour, gid, ec=RED, lw=1.2, zorder=5)
+    shapes.fill(ax, corners, colour, gid, ec=RED, lw=1.2, zorder=5)
     return ax
 
 
@@ -78,16 +66,8 @@ def cost_trajectory(
     """Draw an episode's path, its support as triangles, and the number of hits in each cell.
 
     A triangle is filled once its pair has been hit. The line drifts across each cell as time
-    passes, so that a path that is retraced shows as parallel lines.
-
-    Parameters
-    ----------
-    mdp, run
-        A grid world, and a result of `sparse_cost_episode` in it.
-    ax, title
-        As for `world`.
-    until
-        How many steps to show; all if left out.
+    passes, so that a path that is retraced shows as parallel lines. ``run`` comes from
+    `sparse_cost_episode` in this grid world, and ``until`` is how many of its steps to show.
     """
     shown = _steps_shown(run, until)
     ax = world_beneath(mdp, ax, title, "The trajectory")
@@ -118,7 +98,7 @@ def cost_impulses(
     ax.plot([0, max(steps - 1, 0)], [0, 0], color=BLUE, lw=2)
     ax.vlines(paying, 0, costs[paying], color=RED, lw=1.5)
     ax.plot(paying, costs[paying], "o", color=RED, ms=5, gid="impulses")
-    return label_axes(ax, title, "step t", "cost")
+    return finish(ax, title, "step t", "cost")
 
 
 def cumulative_cost(
@@ -136,7 +116,7 @@ def cumulative_cost(
     x, y = np.repeat(np.arange(run.steps + 1), 2)[:-1], np.repeat(totals, 2)[1:]
     ax.plot(x, y, color=FAINT, lw=2)
     ax.plot(x[: 2 * shown + 1], y[: 2 * shown + 1], color=RED, lw=2, gid="total")
-    return label_axes(ax, title, "step t", "cumulative cost")
+    return finish(ax, title, "step t", "cumulative cost")
 
 
 def _steps_shown(run: SparseCostEpisode, until: int | None) -> int:
@@ -147,8 +127,6 @@ def _steps_shown(run: SparseCostEpisode, until: int | None) -> int:
 def _time_axes(ax: Axes | None, run: SparseCostEpisode, highest: float) -> Axes:
     ax, top, last = axes_or_new(ax), rounded_up(highest or 1), max(run.steps, 1)
     ax.set(xlim=(-0.02 * last, 1.02 * last), ylim=(-0.05 * top, 1.08 * top))
-    round_ticks(ax.xaxis)
-    round_ticks(ax.yaxis, 5)
     return ax
 
 
@@ -165,22 +143,16 @@ def hit_counts(
         raise ValueError("give a result of hit_distribution or of sparse_cost_episodes, or both")
     pmfs = [_hit_chances(result) for result in results]
     last = _round_end(max(np.searchsorted(pmf.cumsum(), 0.99) for pmf in pmfs))
-    ax, counts, top = axes_or_new(ax), np.arange(last + 1), 0.0
+    ax, hits = axes_or_new(ax), np.arange(last + 1)
     for result, whole in zip(results, pmfs, strict=True):
-        pmf = high = np.pad(whole, (0, last + 1))[: last + 1]
+        pmf = np.pad(whole, (0, last + 1))[hits]
         if isinstance(result, HitDistribution):
-            x, y = bar_shapes(0, pmf).reshape(-1, 2).T
-            ax.fill(x, y, color=BLUE, alpha=0.5, lw=0, label="exact", gid="exact")
+            shapes.bars(ax, hits, 0, pmf, BLUE, alpha=0.5, label="exact")
         else:
-            low, high = chance_interval((pmf * len(result.hits)).round(), len(result.hits))
-            ax.vlines(counts, low, high, color=RED, lw=1.5, gid="band")
-            name = f"{len(result.hits):,} simulated"
-            ax.plot(counts, pmf, "o", ms=3.5, color=RED, label=name, gid="simulated")
-        top = max(top, high.max())
-    ax.set(xlim=(-0.6, last + 0.6), ylim=(0, min(rounded_up(1.05 * top), 1.05)))
-    round_ticks(ax.xaxis)
-    round_ticks(ax.yaxis, 5, whole=False)
-    return label_axes(legend(ax), title, "hits n", "Pr(N = n)")
+            trials = len(result.hits)
+            frequencies(ax, hits, (pmf * trials).round(), trials, f"{trials:,} simulated")
+    ax.set(xlim=(-0.6, last + 0.6), ylim=(0, min(rounded_up(1.05 * ax.dataLim.y1), 1.05)))
+    return finish(ax, title, "hits n", "Pr(N = n)")
 
 
 def hit_timing(
@@ -232,10 +204,10 @@ def steps_and_hits(
     ax.plot(middles[seen], total[seen] / mass[seen], color=RED, lw=2, label="mean", gid="mean")
     for (name, place), marker in zip(marks.items(), cycle("*Do^"), strict=False):
         ax.plot(*place, marker, ms=13 if marker == "*" else 7, mfc=PAPER, mec=INK, label=name)
-    ax.set_xlim(-0.5, across[-1])
-    round_ticks(ax.yaxis)
     colour_bar(ax, boxes, "probability of a box")
-    return label_axes(legend(ax, "upper left"), title, "steps", "hits")
+    ax.set_xlim(-0.5, across[-1])
+    finish(ax, title, "steps", "hits", "upper left").locator_params("y", integer=True)
+    return ax
 
 
 def support_occupancy(
@@ -274,7 +246,7 @@ def intervals(
 
 def _rows(ax: Axes | None, names: list[str]) -> Axes:
     ax = axes_or_new(ax)
-    ax.set_yticks(range(len(names)), [tick_label(name) for name in names])
+    ax.set_yticks(range(len(names)), [style.literal(style.shortened(name)) for name in names])
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
     return ax
 

@@ -1,11 +1,12 @@
 """The course's look. It is set on each figure, so Matplotlib's global settings stay the user's."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from sspkit.basics import checks
 
@@ -15,22 +16,18 @@ BLUE, RED, *_, SKY, BLACK = PALETTE
 INK, GREY, PALE, FAINT, PAPER = "#222222", "#666666", "#A8A8A8", "#D5D5D5", "#FFFFFF"
 #: Curves differ in their dashes too, for a page printed in grey.
 DASHES = ("-", "--", "-.", ":")
+#: A pale edge, with which a route shows on any cell.
+HALO: list[Any] = [withStroke(linewidth=3.2, foreground=PAPER)]
 
-SIZE = (6.8, 3.6)
+#: In inches. One panel, and several, fit a laptop's notebook and a slide at these sizes.
+SIZE, WIDE = (6.8, 3.6), (9.2, 3.6)
 FONT_SIZE = 11
 #: What Matplotlib calls an artist that was given no label.
 _UNLABELLED = re.compile(r"|_nolegend_|_(child|container)\d+")
 
 
 def panels(count: int = 2, size: tuple[float, float] | None = None) -> list[Axes]:
-    """Return the axes of a new figure, side by side, in the course's style.
-
-    Parameters
-    ----------
-    count
-        How many axes.
-    size
-        The figure's width and height in inches.
+    """Return the axes of a new figure, side by side. ``size`` is its width and height in inches.
 
     Examples
     --------
@@ -40,13 +37,9 @@ def panels(count: int = 2, size: tuple[float, float] | None = None) -> list[Axes
     >>> plt.close(left.figure)
     """
     count = checks.whole_number("count", count, 1)
-    figure = plt.figure(figsize=size or figure_size(count), facecolor=PAPER, layout="constrained")
+    size = size or (SIZE if count == 1 else WIDE)
+    figure = plt.figure(figsize=size, facecolor=PAPER, layout="constrained")
     return [styled(figure.add_subplot(1, count, i + 1)) for i in range(count)]
-
-
-def figure_size(count: int) -> tuple[float, float]:
-    """Return a size in inches at which so many panels fit a laptop's notebook and a slide."""
-    return SIZE if count == 1 else (9.2, SIZE[1])
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
@@ -99,9 +92,14 @@ def legend(ax: Axes, loc: Any = "upper right", **options: Any) -> Axes:
     return ax
 
 
-def tick_label(label: Any, most: int = 24) -> str:
-    """Return a user's label, shortened and safe from mathtext."""
-    return literal(shortened(label, most))
+def finish(ax: Axes, title: str | None, x: str, y: str, corner: str = "upper right") -> Axes:
+    """Give a chart against whole numbers its round ticks, its legend and its labels."""
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if ax.get_yscale() == "log":
+        ax.yaxis.set_minor_locator(NullLocator())  # Minor ticks are slow to draw.
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    return label_axes(legend(ax, corner), title, x, y)
 
 
 def literal(words: str) -> str:
@@ -109,12 +107,12 @@ def literal(words: str) -> str:
     return words.replace("$", r"\$")
 
 
-def shortened(label: Any, most: int) -> str:
+def shortened(label: Any, most: int = 24) -> str:
     """Return a label on one line, in at most so many characters."""
     words = " ".join(str(label).split())
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
-def drawn(ax: Axes, gid: str) -> Sequence[Any]:
+def drawn(ax: Axes, gid: str) -> list[Any]:
     """Return the artists on the axes that a plot has tagged with this name."""
     return [artist for artist in ax.get_children() if artist.get_gid() == gid]

@@ -3,22 +3,30 @@
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
+from io import BytesIO
+from itertools import chain, pairwise
 from threading import Timer
 from typing import Any
 
 import ipywidgets
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator, NullLocator, ScalarFormatter
+from matplotlib.transforms import Bbox
+from PIL import Image
 from traitlets import TraitError
 
 from sspkit.basics import checks
 from sspkit.model import listed
 from sspkit.plots.output import PAGE_DPI, picture_bundle
-from sspkit.plots.style import figure_size
-from sspkit.widgets.canvas import Canvas
-from sspkit.widgets.controls import Player, Slider
-from sspkit.widgets.editor import GridEditor
+from sspkit.plots.style import PALETTE, PAPER, SIZE, WIDE, styled
+from sspkit.widgets.controls import GridEditor, Player, Slider
 
+#: Inches around each panel's axes, and the extra for a colour bar or a legend below. They are
+#: fixed, since laying a figure out takes as long as drawing it.
+_LEFT, _RIGHT, _BOTTOM, _TOP, _BAR, _LEGEND = 0.8, 0.2, 0.55, 0.35, 0.75, 0.32
 #: A move that takes more seconds than this says that it is under way.
 PATIENCE = 0.3
 #: The chosen button is otherwise one grey among others, and hard to find in a dark theme.
@@ -46,8 +54,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
 
     Attributes
     ----------
-    sentence, png
-        What is now shown.
+    sentence, png, figure, axes
+        What is now shown. The axes are the figure's panels, from left to right.
 
     Examples
     --------
@@ -69,9 +77,13 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         size: tuple[float, float] | None = None,
     ) -> None:
         widths = [1.0] * panels if isinstance(panels, int) else panels
-        size = size or figure_size(len(widths))
+        size = size or (SIZE if len(widths) == 1 else WIDE)
         self.controls, self.alt, self.sentence, self.png = dict(controls), alt, "", b""
-        self._draw, self._canvas, self._held = draw, Canvas(widths, size), False
+        self.figure = Figure(size, dpi=PAGE_DPI, facecolor=PAPER)
+        self.figure.set_layout_engine("none")
+        self.axes: list[Axes] = []
+        self._draw, self._agg, self._held = draw, FigureCanvasAgg(self.figure), False
+        self._edges = np.cumsum([0, *widths]) / sum(widths) * size[0]
         self._width, self._height = (round(inches * PAGE_DPI) for inches in size)
         # An ipywidgets.Image can have no alt text.
         self._picture = ipywidgets.HTML(layout={"margin": "0"})
@@ -88,16 +100,6 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
     def settings(self) -> dict[str, Any]:
         """The value of each control."""
         return {name: control.value for name, control in self.controls.items()}
-
-    @property
-    def figure(self) -> Figure:
-        """The Matplotlib figure, as it was last drawn."""
-        return self._canvas.figure
-
-    @property
-    def axes(self) -> list[Axes]:
-        """The figure's panels, from left to right."""
-        return self._canvas.axes
 
     def set(self, **settings: Any) -> "Explorer":
         """Move controls by name, draw once, and return the widget."""
@@ -122,7 +124,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         notice = Timer(PATIENCE, self._say, ["Working…"])
         notice.start()
         try:
-            self._canvas.clear()
+            self._clear()
             self.sentence = self._draw(*self.axes, **self.settings)
         except ValueError as error:
             self.sentence = f"These settings have no answer: {str(error).rstrip('.')}."
@@ -134,12 +136,40 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             notice.cancel()
             notice.join()
             self._say(self.sentence)
-        self.png = self._canvas.png()
+        self.png = self._render()
         self._picture.value = (
             f'<img alt="{escape(self.alt)}" width="{self._width}" height="{self._height}" '
             'style="display: block; max-width: 100%; height: auto" decoding="sync" '
             f'src="data:image/png;base64,{b64encode(self.png).decode()}">'
         )
+
+    def _clear(self) -> None:
+        # A twin or a figure's colour bar alters its parent, and an axis keeps the names of bars.
+        named = any(ax.xaxis.have_units() or ax.yaxis.have_units() for ax in self.axes)
+        if named or len(self.figure.axes) != len(self._edges) - 1:
+            self.figure.clear()
+            self.axes = [styled(self.figure.add_axes((0, 0, 1, 1))) for _ in self._edges[1:]]
+        for ax in self.axes:
+            _empty(ax)
+        self._place()
+
+    def _place(self) -> None:
+        width, height = self.figure.get_size_inches()
+        for ax, (start, end) in zip(self.axes, pairwise(self._edges), strict=True):
+            legend = ax.get_legend()
+            below = legend is not None and legend.get_bbox_to_anchor().y1 < ax.bbox.y0
+            left, right = start + _LEFT, end - _RIGHT - (_BAR if ax.child_axes else 0)
+            bottom = _BOTTOM + (_LEGEND if below else 0)
+            top = height - _TOP - 0.2 * ax.get_title().count("\n")
+            ax.set_position(Bbox([[left / width, bottom / height], [right / width, top / height]]))
+
+    def _render(self) -> bytes:
+        if len(self.figure.axes) == len(self.axes):  # Else the drawing has placed its own.
+            self._place()
+        buffer, size = self._agg.print_to_buffer()
+        file = BytesIO()
+        Image.frombuffer("RGBA", size, buffer).convert("RGB").save(file, "png", compress_level=1)
+        return file.getvalue()
 
     def _say(self, words: str) -> None:
         look = "line-height: 1.4; margin: 0"
@@ -158,6 +188,33 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         return data | {"application/vnd.jupyter.widget-view+json": view}, metadata
 
 
+def _empty(ax: Axes) -> None:
+    """Remove what the axes hold, and undo what plots commonly set.
+
+    `Axes.clear` would add 20 ms to a move, by making the ticks anew. The old ones would be garbage,
+    whose collection stalls some moves for 200 ms.
+    """
+    groups = ax.artists, ax.collections, ax.images, ax.lines, ax.patches, ax.texts, ax.tables
+    for artist in filter(None, [ax.get_legend(), *ax.child_axes, *chain(*groups)]):
+        artist.remove()
+    ax.containers.clear()
+    ax.relim()
+    ax.set_prop_cycle(color=PALETTE)
+    ax.set_axis_on()
+    for side, spine in ax.spines.items():
+        spine.set_visible(side in ("left", "bottom"))
+    for words in ax.title, ax.xaxis.label, ax.yaxis.label:
+        words.set_text("")
+    ax.set(xscale="linear", yscale="linear", aspect="auto", adjustable="box", anchor="C")
+    ax.set_xlim(0, 1, auto=True)
+    ax.set_ylim(0, 1, auto=True)
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set(major_locator=AutoLocator(), major_formatter=ScalarFormatter())
+        axis.set_minor_locator(NullLocator())
+    if any(tick.label1.get_rotation() for tick in ax.xaxis.majorTicks):
+        ax.tick_params(labelrotation=0)
+
+
 def _arranged(controls: list[Any]) -> Any:
     """Let the simple controls wrap in aligned columns, with any grid editor beside them."""
     editors = [control for control in controls if isinstance(control, GridEditor)]
@@ -166,9 +223,8 @@ def _arranged(controls: list[Any]) -> Any:
     longest = max((len(control.label) for control in sliders), default=0)
     for control in sliders:
         control.slider.style.description_width = f"{longest + 1}ch"
-        control.layout.width = (
-            f"calc({longest}ch + {450 if isinstance(control, Player) else 280}px)"
-        )
+        pixels = 450 if isinstance(control, Player) else 280
+        control.layout.width = f"calc({longest}ch + {pixels}px)"
     for control in simple:  # Buttons go beside their label, and apart from the next one.
         if isinstance(control, ipywidgets.ToggleButtons):
             control.layout.display, control.layout.margin = "flex", "2px 32px 2px 12px"

@@ -18,13 +18,10 @@ from sspkit.model import MDP, Map, Policy, State
 from sspkit.plots.grids import layout_of
 from sspkit.plots.numbers import percent
 from sspkit.readers.map_files import read_map
-from sspkit.widgets.controls import slider, toggle
-from sspkit.widgets.editor import BRUSHES, GridEditor
+from sspkit.widgets.controls import BRUSHES, GridEditor, slider, toggle
 from sspkit.widgets.explorer import Explorer
 from sspkit.worlds.mazes import MOVES, maze
 
-#: A slider should not wait for more steps than this.
-_MOST_STEPS = 20_000
 _FIRST_DRAFT = "S...#...\n.##.#.#.\n......#.\n.#.HH...\n.......G"
 
 
@@ -111,6 +108,14 @@ def duration_explorer(
         plan = replace(plan, goals=tuple(world.states[i] for i in chosen.tolist()))
     holes = tuple(cell for cell in world.terminals if cell not in plan.goals)
     plan = replace(plan, start=world.start if start is None else start, holes=holes)
+
+    def draw(floor: Axes, curve: Axes, plan: Map, noise: float, log: bool, **weight: float) -> str:
+        edited = maze(plan, noise=noise)
+        policy = Policy.weighted(edited, weight)
+        plots.arrows(edited, policy, floor, title="The maze and the policy")
+        T = steps_to_goal(policy, plan)
+        return draw_duration(T, curve, "arrive", log=log, title="Steps to the goal")
+
     brushes = ["wall right", "wall below", "block", "start", "goal", "hole"]
     controls = {
         "plan": GridEditor(plan, brushes, label="a click sets"),
@@ -119,7 +124,7 @@ def duration_explorer(
         "log": toggle("logarithmic scale"),
     }
     alt = "A maze with its policy, and the distribution of the steps from its start to a goal"
-    return Explorer(_draw_duration, controls, alt, panels=[2, 3])
+    return Explorer(draw, controls, alt, panels=[2, 3])
 
 
 def _noise_of(world: MDP) -> float:
@@ -130,34 +135,6 @@ def _noise_of(world: MDP) -> float:
                 if tuple(np.subtract(following, cell)) not in {(0, 0), MOVES[action]}:
                     return 2 * float(chance)
     return 0.0
-
-
-def _draw_duration(
-    floor: Axes, curve: Axes, plan: Map, noise: float, log: bool, **weights: float
-) -> str:
-    world = maze(plan, noise=noise)
-    policy = Policy.weighted(world, weights)
-    plots.arrows(world, policy, floor, title="The maze and the policy")
-    T = _steps_to_goal(policy, plan)
-    title = "Steps to the goal"
-    if T.reach_probability == 0:
-        plots.duration(T, curve, log=log, title=title)
-        return "The agent never arrives: the walls, or the policy, cut the start off from the goal."
-
-    arrived = T.given_arrival()
-    summary = f"mean {arrived.mean():,.1f} steps, standard deviation {arrived.std():,.1f}"
-    if arrived.mean() > _MOST_STEPS / 4:
-        plots.duration(T, curve, log=log, title=title, horizon=_MOST_STEPS)
-        summary = f"mean {arrived.mean():.3g} steps, so the picture shows only the beginning"
-    else:
-        plots.duration(T, curve, log=log, title=title)
-        summary += f", median {arrived.ppf(0.5):,.0f}, and 95% within {arrived.ppf(0.95):,.0f}"
-    if math.isfinite(T.mean()):
-        return f"The agent is sure to arrive: {summary}."
-    chance = percent(min(T.reach_probability, 0.9999))
-    return (
-        f"Only {chance} of episodes arrive, so the mean is infinite. Of those that do: {summary}."
-    )
 
 
 def _weight_sliders(weights: Mapping[str, float]) -> dict[str, Any]:
@@ -178,20 +155,14 @@ def maze_designer(
 
     Each step costs 1, a goal ends the episode for free, and a hole ends it at a cost.
 
-    Parameters
-    ----------
-    plan
-        A map or its text, to begin from. Its size is the size of the grid.
-    noise
-        Where the noise slider begins.
-    file
-        A ``.txt`` file in which every change to the drawing is saved, for `worlds.read_map`.
-        If it exists, the drawing begins from it in place of ``plan``.
+    The drawing begins from ``plan``, a map or its text, which sets the size of the grid. Every
+    change to it is saved in ``file``, a ``.txt`` file for `worlds.read_map`. If that file exists,
+    the drawing begins from it instead.
 
     Examples
     --------
     >>> maze_designer("S..\\n.#G", noise=0).sentence.split(". ")[1]
-    'An episode takes 3.0 steps on average, and 95% are over by step 3.'
+    'Every episode ends: mean 3.0 steps, standard deviation 0.0, median 3, and 95% within 3.'
     """
     path = None if file is None else Path(file).expanduser().resolve()
     if path and path.suffix.lower() != ".txt":
@@ -227,31 +198,44 @@ def maze_designer(
 def _solve(left: Axes, right: Axes, plan: Map, noise: float, hole_cost: float) -> str:
     mdp = maze(plan, noise, terminals=dict.fromkeys(plan.holes, -hole_cost))
     plots.world(mdp, left, title="Your maze")
-    _require("goal", plan.goals)
+    reachable = steps_to_goal(Policy.uniform(mdp), plan).reach_probability > 0
     solution = value_iteration(mdp)
-    policy, values = solution.policy, solution.values
     # Where no ending can be reached every action is as bad as the next, so none is drawn.
-    ending = {state: policy[state] for state in policy if values[state] > -math.inf}
-    plots.arrows(mdp, ending, left, title="The best policy")
-    if not _steps_to_goal(Policy.uniform(mdp), plan).reach_probability:
+    ending = np.isfinite(solution.values.array)
+    plots.arrows(mdp, solution.policy, left, title="The best policy", where=ending)
+    if not reachable:
         raise ValueError("no route leads from the start to a goal; open a way through")
-
-    T = episode_duration(mdp, policy)
-    plots.duration(T, right)
-    success = _steps_to_goal(policy, plan).reach_probability
+    success = steps_to_goal(solution.policy, plan).reach_probability
+    length = draw_duration(episode_duration(mdp, solution.policy), right, "end")
     hint = " A hole is the cheaper way out: raise its cost." if success < 0.5 else ""
-    return (
-        f"The best policy reaches a goal in {percent(success)} of episodes. An episode takes "
-        f"{T.mean():.1f} steps on average, and 95% are over by step {T.ppf(0.95):.0f}.{hint}"
-    )
+    return f"The best policy reaches a goal in {percent(success)} of episodes. {length}{hint}"
 
 
-def _steps_to_goal(policy: Policy, plan: Map) -> FirstVisit:
-    _require("start", plan.start)
-    _require("goal", plan.goals)
+def steps_to_goal(policy: Policy, plan: Map) -> FirstVisit:
+    """Return the law of the steps from a map's start to any of its goals."""
+    for mark, cells in ("goal", plan.goals), ("start", plan.start):
+        if not cells:
+            raise ValueError(f"the maze has no {mark}; choose the {mark} brush and click a cell")
     return first_visit(induced_chain(policy.mdp, policy), plan.start, list(plan.goals))
 
 
-def _require(mark: str, cells: Any) -> None:
-    if not cells:
-        raise ValueError(f"the maze has no {mark}; choose the {mark} brush and click a cell")
+def draw_duration(T: FirstVisit, ax: Axes, verb: str, most: int = 20_000, **options: Any) -> str:
+    """Draw how long episodes take to "arrive" or to "end", and say it in a sentence.
+
+    Each step is a pass over the grid, and a slider should not wait for more than ``most``.
+    """
+    if T.reach_probability == 0:
+        plots.duration(T, ax, **options)
+        return f"No episode ever {verb}s: the walls, or the policy, cut the start off."
+    given = T.given_arrival()
+    is_long = given.mean() > most / 4
+    plots.duration(T, ax, horizon=most if is_long else None, **options)
+    if is_long:
+        summary = f"mean {given.mean():.3g} steps, so the picture may show only the beginning"
+    else:
+        summary = f"mean {given.mean():,.1f} steps, standard deviation {given.std():,.1f}, "
+        summary += f"median {given.ppf(0.5):,.0f}, and 95% within {given.ppf(0.95):,.0f}"
+    if math.isfinite(T.mean()):
+        return f"Every episode {verb}s: {summary}."
+    share = percent(min(T.reach_probability, 0.9999))
+    return f"Only {share} of episodes {verb}, so the mean is infinite. Of those that do: {summary}."

@@ -1,40 +1,33 @@
 """Widgets on the noisy grid: one backup, the sweeps, and the best policy for any rewards."""
 
-import math
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit import (
-    Solution,
-    episode_duration,
-    first_visit,
-    induced_chain,
-    plots,
-    sweeps,
-    value_iteration,
-)
-from sspkit.basics import Ints, counted
-from sspkit.model import MDP, Cell, Map
+from sspkit import Solution, Sweep, episode_duration, plots, sweeps, value_iteration
+from sspkit.basics import Bools, counted
+from sspkit.model import MDP, Map
 from sspkit.planning.sweeping import ORDERS
 from sspkit.plots import lettering
-from sspkit.plots.decisions import error_curve
 from sspkit.plots.grids import layout_of
-from sspkit.plots.numbers import number, percent
+from sspkit.plots.numbers import number
+from sspkit.plots.planning import error_curve, error_of
 from sspkit.plots.style import RED
-from sspkit.widgets.controls import Player, choice, slider
-from sspkit.widgets.editor import GridEditor
+from sspkit.widgets.controls import GridEditor, Player, choice, slider
 from sspkit.widgets.explorer import Explorer
-from sspkit.widgets.replay import Replay
+from sspkit.widgets.mazes import draw_duration, steps_to_goal
 from sspkit.worlds.compass import COMPASS, navigation
 
+#: The sweeps that the player keeps hold this many values in all: about 50 MB.
+MOST_VALUES = 5_000_000
 #: Until the end of a run is known, the player reaches this far past the sweeps computed.
 _FRAMES_BEYOND = 20
-#: Each step of a duration is a pass over the grid, and a slider should not wait for more.
-_MOST_STEPS = 2_000
 
 
 def backup_explorer(discount: float = 0.9, noise: float = 0.2, **world: Any) -> Explorer:
@@ -68,7 +61,11 @@ def backup_explorer(discount: float = 0.9, noise: float = 0.2, **world: Any) -> 
             plots.marks(grid, [cell], left, title=f"No move {action} from {cell}")
             return f"The edge or an obstacle bars {action} from {cell}. {verdict}"
         plots.action_outcomes(grid, cell, action, left)
-        _write_neighbours(left, solution, cell)
+        near = [(row + down, column + across) for down, across in COMPASS.values()]
+        values = {(x, y + 0.32): solution[y, x] for y, x in near if (y, x) in grid.states}
+        texts = [f"V {number(value)}" for value in values.values()]
+        size = 0.92 / max([4, *map(lettering.width, texts)])
+        lettering.write(left, list(values), texts, size, gid="values")
         outcomes = grid.outcomes(cell, action)
         terms = " + ".join(f"{float(p):.3g} × {number(solution[s])}" for p, s, _ in outcomes)
         total = f"{number(outcomes[0].reward)} + {discount:g} × ({terms}) = {number(q[action])}"
@@ -85,14 +82,6 @@ def backup_explorer(discount: float = 0.9, noise: float = 0.2, **world: Any) -> 
     return Explorer(draw, controls, alt, panels=[3, 2])
 
 
-def _write_neighbours(ax: Axes, solution: Solution, cell: Cell) -> None:
-    near = [(cell[0] + down, cell[1] + right) for down, right in COMPASS.values()]
-    near = [other for other in near if other in solution.mdp.states]
-    texts = [f"V {number(solution[other])}" for other in near]
-    size = 0.92 / max([4, *map(lettering.width, texts)])
-    lettering.write(ax, [(x, y + 0.32) for y, x in near], texts, size, gid="values")
-
-
 def sweep_explorer(world: MDP, discount: float = 0.9, tolerance: float = 0.01) -> Explorer:
     """Return a widget that plays the `sweeps` of a grid world, with the frontier outlined.
 
@@ -107,19 +96,33 @@ def sweep_explorer(world: MDP, discount: float = 0.9, tolerance: float = 0.01) -
     solution = value_iteration(world, discount)
     finite = np.append(solution.values.array[np.isfinite(solution.values.array)], 0)
     limits = finite.min(), finite.max()
+    # Reading this far ahead is too quick to notice, and finds the end of a small run at once.
+    ahead = min(10_000 // len(world.states), 50)
+    room = max(MOST_VALUES // len(world.states), ahead + 1)
 
     @lru_cache(maxsize=1)
-    def replay_of(order: str) -> Replay:
-        return Replay(partial(sweeps, world, discount, order, tolerance), solution, tolerance)
+    def run(order: str) -> tuple[Iterator[Sweep], deque[Sweep], list[tuple[int, float]]]:
+        """Return the sweeps to come, the latest ones, and each (backups, error) so far."""
+        return sweeps(world, discount, order, tolerance), deque(maxlen=room), []
 
     def draw(left: Axes, right: Axes, order: str, frame: int) -> str:
-        replay = replay_of(order)
-        sweep, points = replay.sweep(max(frame, 1)), np.array(replay.points)
-        player.max = len(points) + (0 if replay.complete else _FRAMES_BEYOND)
-        error_curve(points, right, None, "Error against work")
+        coming, kept, points = run(order)
+        if kept and max(frame, 1) < kept[0].number:  # That sweep is forgotten, so begin again.
+            run.cache_clear()
+            coming, kept, points = run(order)
+        try:
+            for sweep in islice(coming, max(max(frame, 1) + ahead - len(points), 0)):
+                kept.append(sweep)
+                points.append((sweep.backups, error_of(sweep, solution)))
+        except BaseException:  # An interrupted generator cannot go on.
+            run.cache_clear()
+            raise
+        player.max = len(points) + (_FRAMES_BEYOND if kept[-1].error_bound > tolerance else 0)
+        error_curve(np.array(points), right, None, "Error against work")
         if frame == 0:
             plots.world(world, left, title="Before the first sweep")
             return "No cell has been backed up yet."
+        sweep = next((sweep for sweep in kept if sweep.number == frame), kept[-1])
         title = f"After sweep {sweep.number}"
         plots.heat_map(world, sweep.values, left, title=title, limits=limits)
         if order == "frontier":
@@ -173,49 +176,32 @@ def navigation_explorer(
     }
     alt = "The optimal values and moves of a grid, and the distribution of an episode's duration"
     first = navigation(plan, reward=reward, living_reward=living_reward, noise=noise)
-    opening = _best_move_bits(value_iteration(first, discount))
+    opening = _best_moves(value_iteration(first, discount))
 
     def draw(left: Axes, right: Axes, plan: Map, discount: float, **rewards: Any) -> str:
         solution = value_iteration(navigation(plan, **rewards), discount)
-        cells = tuple(layout_of(solution.mdp).cells.T)
-        before, now = opening[cells], _best_move_bits(solution)[cells]
-        changed = (before > 0) & (before & now == 0)
-        plots.marks(solution.mdp, changed, plots.best_moves(solution, left))
+        mdp, policy = solution.mdp, solution.policy
+        cells = tuple(layout_of(mdp).cells.T)
+        before, now = opening[cells], _best_moves(solution)[cells]
+        changed = np.asarray(before.any(axis=1) & ~(before & now).any(axis=1))
+        plots.marks(mdp, changed, plots.best_moves(solution, left))
+        value = solution[mdp.start] if abs(solution[mdp.start]) > solution.error_bound else 0
+        good = steps_to_goal(policy, plan).reach_probability if plan.goals else 0
+        length = draw_duration(episode_duration(mdp, policy), right, "end", 4_000, title="Duration")
         news = f" The best move has changed in {counted(int(changed.sum()), 'outlined cell')}."
-        return _draw_duration(right, solution, plan.goals) + (news if changed.any() else "")
+        return (
+            f"The start is worth {number(value)}. The agent reaches the good terminal with "
+            f"probability {good:.3f}. {length}{news if changed.any() else ''}"
+        )
 
     return Explorer(draw, controls, alt, panels=[3, 2])
 
 
-def _best_move_bits(solution: Solution) -> Ints:
-    """Return for each (row, column) a number with one bit set for each best move."""
+def _best_moves(solution: Solution) -> Bools:
+    """Return whether each [row, column, move] is best. Obstacles do not alter these places."""
     mdp, layout = solution.mdp, layout_of(solution.mdp)
     pairs = np.flatnonzero(solution.best_pairs & (mdp.pairs.action >= 0))
-    bit = np.array([1 << list(layout.moves).index(name) for name in mdp.pairs.action_names])
-    bits = np.zeros(layout.map.shape, dtype=int)
-    cells = layout.cells[mdp.table.pair_state[pairs]]
-    np.add.at(bits, tuple(cells.T), bit[mdp.pairs.action[pairs]])
-    return bits
-
-
-def _draw_duration(right: Axes, solution: Solution, goals: tuple[Cell, ...]) -> str:
-    grid = solution.mdp
-    T = episode_duration(grid, solution.policy)
-    value = solution[grid.start]
-    worth = f"The start is worth {number(value * (abs(value) > solution.error_bound))}."
-    if T.reach_probability == 0:
-        plots.duration(T, right, title="Duration")
-        return f"{worth} From there the episode never ends."
-
-    mean = T.given_arrival().mean()
-    horizon = _MOST_STEPS if mean > _MOST_STEPS / 2 else None
-    plots.duration(T, right, title="Duration", horizon=horizon)
-    good, chain = 0.0, induced_chain(grid, solution.policy)
-    if goals:
-        good = first_visit(chain, grid.start, list(goals)).reach_probability
-    steps = f"{mean:,.1f}" if mean < 1e6 else f"{mean:.1e}"
-    length = f"An episode lasts {steps} steps on average."
-    if math.isinf(T.mean()):
-        ending = percent(min(T.reach_probability, 0.9999))
-        length = f"Only {ending} of episodes end, after {steps} steps on average."
-    return f"{worth} The agent reaches the good terminal with probability {good:.3f}. {length}"
+    moves = np.array([list(layout.moves).index(name) for name in mdp.pairs.action_names])
+    best = np.zeros((*layout.map.shape, len(layout.moves)), dtype=bool)
+    best[*layout.cells[mdp.table.pair_state[pairs]].T, moves[mdp.pairs.action[pairs]]] = True
+    return best

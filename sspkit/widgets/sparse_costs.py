@@ -1,18 +1,13 @@
 """Widgets for the sparse-cost experiment: one episode step by step, and the law of many."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from sspkit import (
-    SparseCostEpisode,
-    hit_distribution,
-    plots,
-    sparse_cost_episode,
-    sparse_cost_episodes,
-)
+import sspkit as ssp
+from sspkit import plots
 from sspkit.basics import checks, counted
 from sspkit.model import MDP, Policy, State
 from sspkit.plots.numbers import percent
@@ -21,8 +16,6 @@ from sspkit.sparse_cost.supports import Pair
 from sspkit.widgets.controls import Player, choice, slider
 from sspkit.widgets.explorer import Explorer
 from sspkit.worlds.rooms import empty_room
-
-_EPISODES = 1000
 
 
 def sparse_episode_explorer(
@@ -38,18 +31,13 @@ def sparse_episode_explorer(
 
     The arguments are those of `sparse_cost_episode`, and are where the controls begin.
     """
-    policy = Policy(mdp, policy)
-
-    @lru_cache(maxsize=1)
-    def episode(sparsity: int, probe_length: int, unit_cost: float, seed: int) -> SparseCostEpisode:
-        return sparse_cost_episode(mdp, policy, sparsity, probe_length, horizon, unit_cost, seed)
-
+    episode = lru_cache(1)(partial(ssp.sparse_cost_episode, mdp, Policy(mdp, policy)))
     seed = checks.whole_number("seed", seed)
-    steps = episode(sparsity, probe_length, unit_cost, seed).steps
+    steps = episode(sparsity, probe_length, horizon, unit_cost, seed).steps
     player = Player("steps shown", steps, steps, milliseconds=150)
 
-    def draw(left: Axes, right: Axes, until: int, **settings: Any) -> str:
-        run = episode(**settings)
+    def draw(left: Axes, right: Axes, until: int, seed: int, **settings: Any) -> str:
+        run = episode(horizon=horizon, rng=seed, **settings)
         # A player that stood at the end of the last episode stands at the end of this one.
         until = run.steps if until == player.max else min(until, run.steps)
         player.max, player.value = run.steps, until
@@ -79,12 +67,8 @@ def hit_explorer(
 ) -> Explorer:
     """Compare the exact and the simulated hits in an empty room, by support, policy and slip.
 
-    Parameters
-    ----------
-    supports
-        ``{name: [(state, action), ...]}``, to choose from.
-    size, horizon
-        The room's width, walls included, and the most steps in an episode.
+    ``supports`` is ``{name: [(state, action), ...]}``, to choose from. ``size`` is the room's
+    width, walls included, and ``horizon`` is the most steps in each of the 1,000 episodes.
     """
     if not isinstance(supports, Mapping) or not supports:
         raise ValueError(f"supports is {checks.shown(supports)}; give {{name: [(state, action)]}}")
@@ -93,8 +77,8 @@ def hit_explorer(
     def draw(left: Axes, right: Axes, support: str, forward: float, slip: float) -> str:
         room, pairs = empty_room(size, slip), named[support]
         policy = Policy.weighted(room, {"left": 1, "right": 1, "forward": forward})
-        law = hit_distribution(room, policy, pairs, horizon)
-        runs = sparse_cost_episodes(room, policy, _EPISODES, horizon=horizon, rng=0, support=pairs)
+        law = ssp.hit_distribution(room, policy, pairs, horizon)
+        runs = ssp.sparse_cost_episodes(room, policy, 1000, horizon=horizon, rng=0, support=pairs)
         # Rounded, so that a sure thing reads as 100%.
         none, late = (percent(round(p, 12)) for p in (law.pmf(0), law.timeout_probability))
         plots.support_marks(room, pairs, left)

@@ -25,13 +25,13 @@ def test_a_drawing_outlives_the_kernel(browser, tmp_path):
         lab.run_all()
         widget, printed = lab.widget_with(CELLS), lab.notebook.locator(".jp-RenderedText").first
         widget.locator(CELLS).nth(1).click()
-        expect(widget).to_contain_text("takes 4.0 steps", **patience)
+        expect(widget).to_contain_text("mean 4.0 steps", **patience)
         old_kernel = printed.inner_text().strip()
 
         page.evaluate(f"{NOTEBOOK}.sessionContext.restartKernel()")
         lab.run_all()
         expect(printed).not_to_contain_text(old_kernel, **patience)
-        expect(widget).to_contain_text("takes 4.0 steps", **patience)
+        expect(widget).to_contain_text("mean 4.0 steps", **patience)
         expect(widget.locator(CELLS).nth(1)).to_have_text("■")
         assert lab.errors() == []
     assert (course / "my_maze.txt").read_text(encoding="utf-8") == "S#G\n...\n"

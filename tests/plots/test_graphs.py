@@ -46,7 +46,7 @@ def words(ax):
 
 def bold_steps(ax):
     """The towns at the two ends of each wide line."""
-    lines = [line.get_segments()[0] for line in drawn(ax, "links") if line.get_linewidth()[0] > 2]
+    lines = [line.get_xydata() for line in drawn(ax, "links") if line.get_linewidth() > 2]
     return {
         tuple(min(TOWNS, key=lambda town: np.hypot(*(end - TOWNS[town]))) for end in line[[0, -1]])
         for line in lines

@@ -160,6 +160,14 @@ def test_a_route_moves_the_letters_that_it_would_cross_to_a_corner():
     assert ((shifts > -0.45) & (shifts < -0.25)).all()
 
 
+def test_the_start_s_arrow_is_as_long_as_the_others_and_clear_of_its_letter():
+    ax = plots.arrows(worlds.maze("S.G"), {(0, 0): "right", (0, 1): "right"})
+    first, second = (path.get_extents() for path in drawn(ax, "arrows")[0].get_paths())
+    assert first.width == pytest.approx(second.width)
+    assert not first.overlaps(drawn(ax, "aside")[0].get_paths()[0].get_extents())
+    assert written(ax, "landmarks") == {(0, 2): "G"}
+
+
 @pytest.mark.parametrize("inches", [2, 3, 6])
 def test_a_badge_beside_a_number_keeps_inside_the_walls_of_its_cell(inches):
     ax = plots.heat_map(MAZE, range(6), plots.panels(1, (inches, inches / 2))[0])

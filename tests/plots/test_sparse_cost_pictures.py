@@ -67,7 +67,8 @@ def test_hit_counts_draws_the_law_and_clopper_pearson_intervals():
     law = ssp.hit_distribution(COIN, TOSS, [("$a$", "$^$")], 3)
     runs = ssp.sparse_cost_episodes(COIN, TOSS, 200, horizon=3, rng=0)
     ax = plots.hit_counts(law, runs)
-    assert drawn(ax, "exact")[0].get_xy()[1:20:4, 1].tolist() == [0, 0.5, 0.25, 0.25, 0]
+    heights = [bar.vertices[1, 1] for bar in drawn(ax, "bars")[0].get_paths()]
+    assert heights == [0, 0.5, 0.25, 0.25, 0]
     for hits, segment in enumerate(drawn(ax, "band")[0].get_segments()):
         truth = stats.binomtest(int((runs.hits == hits).sum()), 200).proportion_ci()
         assert segment[:, 1] == pytest.approx(tuple(truth), abs=1e-9)

@@ -37,6 +37,13 @@ def test_deadline_with_a_walled_off_goal():
     assert "no policy" in widget.set(deadline=40).sentence
 
 
+@pytest.mark.parametrize(("steps_left", "columns"), [(1, [3]), (2, [2, 3]), (9, [0, 1, 2, 3])])
+def test_there_is_no_arrow_where_it_is_too_late(steps_left, columns):
+    plan = ssp.deadline_plan(worlds.maze("S...G#.", noise=0.2), (0, 4), 9)
+    [arrows] = drawn(plots.deadline_map(plan, steps_left), "arrows")
+    assert [round(arrow.vertices[:, 0].mean()) for arrow in arrows.get_paths()] == columns
+
+
 def test_a_room_is_drawn_by_its_best_heading():
     room = worlds.empty_room(5)
     ax = plots.deadline_map(ssp.deadline_plan(room, list(room.terminals), 2))

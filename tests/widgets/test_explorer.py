@@ -11,7 +11,6 @@ from PIL import Image
 
 import sspkit as ssp
 from sspkit import plots, widgets, worlds
-from sspkit.widgets.canvas import Canvas
 
 MAZE = worlds.maze("S..\n.#G")
 CHAIN = ssp.induced_chain(MAZE, ssp.Policy.uniform(MAZE))
@@ -56,17 +55,18 @@ def coin():
 
 
 def test_a_kept_figure_gives_the_pixels_of_a_new_one_whatever_came_before():
-    expected = {}
-    for name, scene in SCENES.items():
-        new = Canvas([1], (5, 3))
-        scene(new.axes[0])
-        expected[name] = pixels(new.png())
+    def showing(first):
+        def draw(ax, scene):
+            SCENES[scene](ax)
+            return scene
 
-    kept, rng = Canvas([1], (5, 3)), np.random.default_rng(0)
+        controls = {"scene": widgets.choice("scene", list(SCENES), first)}
+        return widgets.Explorer(draw, controls, alt="A scene", size=(5, 3))
+
+    expected = {name: pixels(showing(name).png) for name in SCENES}
+    kept, rng = showing("world"), np.random.default_rng(0)
     for name in np.concatenate([rng.permutation(list(SCENES)) for _ in range(4)]):
-        kept.clear()
-        SCENES[name](kept.axes[0])
-        assert (pixels(kept.png()) == expected[name]).all(), name
+        assert (pixels(kept.set(scene=name).png) == expected[name]).all(), name
 
 
 def test_a_move_changes_the_picture_and_the_sentence_and_keeps_the_figure():

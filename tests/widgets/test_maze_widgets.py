@@ -65,7 +65,7 @@ def test_the_duration_has_an_answer_at_every_extreme(noise, log):
     for weights in CORNERS[1:]:
         world = worlds.maze(MAZE.layout.map, noise=noise)
         T = ssp.episode_duration(world, ssp.Policy.weighted(world, weights))
-        opening = {0: "The agent never arrives", 1: "The agent is sure"}
+        opening = {0: "No episode ever arrives", 1: "Every episode arrives"}
         assert widget.set(**weights).sentence.startswith(opening.get(T.reach_probability, "Only"))
         if T.reach_probability:
             assert mean_of(widget) == pytest.approx(T.given_arrival().mean(), rel=0.01)
@@ -77,7 +77,7 @@ def test_a_walled_off_or_missing_goal_gets_a_sentence():
     widget = widgets.duration_explorer(MAZE, WEIGHTS)
     editor = widget.controls["plan"]
     editor.paint((3, 4), "wall below")
-    assert "cut the start off from the goal" in widget.sentence
+    assert "cut the start off" in widget.sentence
     assert drawn(widget.axes[1], "never")[0].get_text() == "No episode ever arrives"
     editor.paint((4, 4), "goal")
     assert "the maze has no goal" in widget.sentence
@@ -94,7 +94,7 @@ def test_the_duration_begins_from_the_example_as_it_is(noise, start, goal):
     T = ssp.first_visit(ssp.induced_chain(world, ssp.Policy.weighted(world, weights)), start, goal)
     assert widget.settings["noise"] == pytest.approx(noise)
     assert mean_of(widget) == pytest.approx(T.given_arrival().mean(), abs=0.05)
-    assert widget.sentence.startswith("The agent is sure") == (T.reach_probability == 1)
+    assert widget.sentence.startswith("Every episode arrives") == (T.reach_probability == 1)
 
 
 @pytest.mark.parametrize("chance", [1e-4, 1e-9, 1e-24])

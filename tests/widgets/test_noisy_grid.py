@@ -1,7 +1,7 @@
 """The paths, pictures and widgets of the noisy grid."""
 
 import weakref
-from itertools import product
+from itertools import islice, product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +11,7 @@ import sspkit as ssp
 from sspkit import plots, widgets, worlds
 from sspkit.plots.lettering import written
 from sspkit.plots.style import drawn
-from sspkit.widgets import noisy_grid, replay
+from sspkit.widgets import noisy_grid
 
 WALL = [(0, 6), (1, 6), (1, 7)]
 
@@ -192,7 +192,7 @@ def test_the_player_computes_only_the_sweeps_that_it_shows(monkeypatch):
             yield sweep
 
     monkeypatch.setattr(noisy_grid, "sweeps", watched)
-    monkeypatch.setattr(replay, "MOST_VALUES", 5 * 110 * 110)
+    monkeypatch.setattr(noisy_grid, "MOST_VALUES", 5 * 110 * 110)
     widget = widgets.sweep_explorer(worlds.navigation(110, 110))
     first = widget.sentence
     assert computed == [1, 2, 3]
@@ -202,20 +202,22 @@ def test_the_player_computes_only_the_sweeps_that_it_shows(monkeypatch):
     assert widget.set(frame=3).sentence == first and computed[20:] == [1, 2, 3]
 
 
-def test_an_interrupted_replay_goes_on():
-    grid, interruptions = worlds.navigation(), [KeyboardInterrupt]
+def test_an_interrupted_player_goes_on(monkeypatch):
+    grid, interruptions = worlds.navigation(110, 110), [KeyboardInterrupt]
 
-    def begin():
-        for sweep in ssp.sweeps(grid, 0.9):
-            if sweep.number == 4 and interruptions:
+    def interrupted(*arguments):
+        for sweep in ssp.sweeps(*arguments):
+            if sweep.number == 5 and interruptions:
                 raise interruptions.pop()
             yield sweep
 
-    run = replay.Replay(begin, ssp.value_iteration(grid, 0.9), 1e-6)
+    monkeypatch.setattr(noisy_grid, "sweeps", interrupted)
+    widget = widgets.sweep_explorer(grid)
     with pytest.raises(KeyboardInterrupt):
-        run.sweep(6)
-    assert run.sweep(6).number == 6 and run.complete
-    assert [backups for backups, _ in run.points] == [s.backups for s in ssp.sweeps(grid, 0.9)]
+        widget.set(frame=6)
+    assert widget.set(frame=7).sentence.startswith("Sweep 7 ")
+    backups = [sweep.backups for sweep in islice(ssp.sweeps(grid, 0.9, "frontier"), 7)]
+    assert drawn(widget.axes[1], "error")[0].get_xdata().tolist() == backups
 
 
 @pytest.mark.parametrize("obstacles", [[], WALL])
@@ -224,7 +226,7 @@ def test_the_explorer_at_every_extreme(obstacles):
     for reward, living, noise, discount in product((0, 50), (-20, 0), (0, 1), (0, 1)):
         widget.set(reward=reward, living_reward=living, noise=noise, discount=discount)
         assert widget.sentence.startswith("The start is worth"), widget.settings
-        assert ("never ends" in widget.sentence) == bool(obstacles), widget.settings
+        assert ("No episode ever ends" in widget.sentence) == bool(obstacles), widget.settings
         assert "nan" not in widget.sentence and arrow_count(widget.axes[0]) >= 33
 
 

@@ -46,6 +46,6 @@ def test_the_value_comes_down_to_the_truth_as_trials_are_added():
 
 
 def test_a_track_with_no_way_through_is_cut_short(monkeypatch):
-    monkeypatch.setattr("sspkit.widgets.races._MOST_BACKUPS", 500)
+    monkeypatch.setattr("sspkit.widgets.planning._MOST_BACKUPS", 500)
     explorer = widgets.search_explorer(worlds.racetrack("S.#G"), {"zero": None})
     assert explorer.set(trials=100).sentence.startswith("Cut short")

@@ -1,22 +1,33 @@
-"""Widgets for planning against a deadline or a budget of hits, and for learning to plan."""
+"""Widgets for planning against a deadline or a budget of hits, for learning, and for search."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from sspkit import deadline_plan, first_visit, induced_chain, plots, q_learning
+import sspkit as ssp
+from sspkit import plots
 from sspkit.basics import checks, counted, progress
 from sspkit.model import MDP, State
-from sspkit.planning.constrained import ConstrainedPlan, constrained_plan, with_costs
+from sspkit.numerics.sampling import Seed
+from sspkit.planning.envelope import Envelope, Rule
+from sspkit.planning.search import Search
 from sspkit.plots.numbers import number, percent
 from sspkit.plots.style import GREY
 from sspkit.sparse_cost.supports import Pair
 from sspkit.widgets.controls import choice, slider
 from sspkit.widgets.explorer import Explorer
+from sspkit.worlds.racetracks import Racetrack
+
+_TRIALS = (1, 2, 5, 10, 20, 50, 100)
+#: Labels this coarse settle the picture, and this many backups take about a second.
+_RESIDUAL, _MOST_BACKUPS = 0.01, 150_000
+#: The states expanded so far, the greedy lap, and a sentence on them.
+_Moment = tuple[list[Any], list[Any], str]
 
 
 def deadline_explorer(
@@ -35,9 +46,9 @@ def deadline_explorer(
     >>> deadline_explorer(maze("S.G", noise=0.2), (0, 2)).set(deadline=2).sentence
     'With 2 steps, the best chance of being on time is 64%.'
     """
-    plan = deadline_plan(world, target, checks.whole_number("longest", longest, 1))
+    plan = ssp.deadline_plan(world, target, checks.whole_number("longest", longest, 1))
     arrivals = {
-        name: first_visit(induced_chain(world, policy), world.start, target)
+        name: ssp.first_visit(ssp.induced_chain(world, policy), world.start, target)
         for name, policy in (rivals or {}).items()
     }
 
@@ -66,13 +77,9 @@ def budget_explorer(world: MDP, support: Iterable[Pair], largest: float = 6) -> 
     'The best value is −3.00, with 0.50 hits on average. More'
     """
     pairs, step = list(support), checks.positive("largest", largest) / 20
-    free = constrained_plan(world, pairs, np.inf)
-
-    @cache
-    def plan_for(budget: float) -> ConstrainedPlan:
-        return constrained_plan(world, pairs, budget)
-
-    points = [(free.hits, free.value)] * (free.hits <= largest)
+    plan_for = cache(partial(ssp.constrained_plan, world, pairs))
+    free = plan_for(np.inf)
+    points = [(free.hits, free.value)] if free.hits <= largest else []
     for budget in progress(np.linspace(largest, 0, 21), "planning for each budget"):
         try:
             plan = plan_for(round(budget, 9))
@@ -110,7 +117,7 @@ def learning_explorer(
     if not settings:
         raise ValueError("give at least one unit cost and one exploration")
     runs = {
-        (cost, chance): q_learning(with_costs(world, pairs, cost), steps, 10, chance, rng=0)
+        (cost, chance): ssp.q_learning(ssp.with_costs(world, pairs, cost), steps, 10, chance, rng=0)
         for cost, chance in progress(settings, "training")
     }
 
@@ -135,3 +142,62 @@ def learning_explorer(
     }
     alt = "A learner's policy on the grid, and each learner's distance from the optimum"
     return Explorer(draw, controls, alt, panels=[1.2, 1])
+
+
+def search_explorer(
+    track: Racetrack, heuristics: Mapping[str, Rule | None], rng: Seed = 0
+) -> Explorer:
+    """Return a widget for the states that labelled RTDP has expanded, and its greedy lap.
+
+    ``heuristics`` names the heuristics to choose from. Each search is run once, at the outset.
+
+    Examples
+    --------
+    >>> from sspkit import worlds
+    >>> explorer = search_explorer(worlds.racetrack("S..G", noise=0), {"zero": None})
+    >>> explorer.set(trials=100).sentence.split(". ")[-1]
+    'With no skid, the greedy car finishes in 2 steps.'
+    """
+    runs = {name: dict(_search(track, heuristic, rng)) for name, heuristic in heuristics.items()}
+    lasts = (run[_TRIALS[-1]] for run in runs.values())
+    most = max(max(Counter(state[:2] for state in seen).values()) for seen, _, _ in lasts)
+
+    def draw(ax: Axes, heuristic: str, trials: int) -> str:
+        seen, lap, sentence = runs[heuristic][trials]
+        plots.race(track, ax, seen=seen, most=most, lap=lap, title="The states expanded, and a lap")
+        return sentence
+
+    controls = {"heuristic": choice("heuristic", list(runs)), "trials": choice("trials", _TRIALS)}
+    alt = "A racetrack, shaded by the states expanded in each cell, and the greedy car's route"
+    return Explorer(draw, controls, alt, size=(9.2, 3.9))
+
+
+def _search(track: Racetrack, heuristic: Rule | None, rng: Seed) -> Iterator[tuple[int, _Moment]]:
+    envelope = Envelope(track.choices, track.start, track.terminal, heuristic)
+    search, [start], done = Search(envelope, rng), envelope.start, 0
+    for trials in _TRIALS:
+        while done < trials and not search.is_solved(start) and search.backups < _MOST_BACKUPS:
+            search.trial(start, _RESIDUAL, most_new=_MOST_BACKUPS)
+            done += 1
+        lap = _greedy_lap(track, envelope)
+        status = "Solved after" if search.is_solved(start) else "After"
+        status = "Cut short after" if search.backups >= _MOST_BACKUPS else status
+        ending = {"finish": "finishes in", "start": "crashes after"}.get(lap[-1], "stalls after")
+        sentence = (
+            f"{status} {counted(done, 'trial')}: {counted(len(envelope.expanded), 'state')} "
+            f"expanded, {counted(search.backups, 'backup')}, and V(start) = {start.value:.2f}. "
+            f"With no skid, the greedy car {ending} {counted(len(lap) - 1, 'step')}."
+        )
+        yield trials, (envelope.expanded.copy(), lap, sentence)
+
+
+def _greedy_lap(track: Racetrack, envelope: Envelope) -> list[Any]:
+    """Drive from the middle of the starting line, without expanding or changing anything."""
+
+    def q_value(outcomes: Any) -> float:
+        return float(sum(p * (r + envelope.meet(after).value) for p, after, r in outcomes))
+
+    lap: list[Any] = [(*track.starting_line[len(track.starting_line) // 2], 0, 0)]
+    while not isinstance(lap[-1], str) and lap[-1] not in lap[:-1]:
+        lap.append(max(track.choices(lap[-1]).values(), key=q_value)[0][1])
+    return lap
