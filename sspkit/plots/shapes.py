@@ -10,14 +10,14 @@ from sspkit.basics import Floats
 
 
 def fill(ax: Axes, shapes: Any, colour: Any, gid: str, **look: Any) -> None:
-    """Fill polygons, given in data coordinates."""
+    """Fill polygons, given in data coordinates. They do not move the axes' limits."""
     polygons = PolyCollection(shapes, facecolors=colour, linewidths=0, gid=gid)
     polygons.set(**look)
-    ax.add_collection(polygons)
+    ax.add_collection(polygons, autolim=False)
 
 
 def fill_arrows(
-    ax: Axes, tails: Floats, tips: Floats, heads: Floats, colour: str, zorder: float = 4
+    ax: Axes, tails: Floats, tips: Floats, heads: Floats, colour: Any, zorder: float = 4
 ) -> None:
     """Draw an arrow from each tail to its tip, given the length of its head."""
     along = tips - tails
@@ -34,6 +34,7 @@ def bars(ax: Axes, places: Any, bottoms: Any, tops: Any, colour: Any, **look: An
     x = np.add.outer(places, [-0.4, -0.4, 0.4, 0.4])
     y = np.column_stack(np.broadcast_arrays(bottoms, tops, tops, bottoms))
     fill(ax, np.stack([x, y], axis=2), colour, "bars", **look)
+    ax.update_datalim([(x.min(), y.min()), (x.max(), y.max())])
 
 
 def lines(ax: Axes, points: Any, **look: Any) -> None:

@@ -15,6 +15,7 @@ from sspkit.plots.style import FONT_SIZE, GREY, INK, PAPER, axes_or_new, label_a
 
 #: Lengths are in points. A new figure gives its graph this much room at most.
 _ROOM, _NAME_TYPE, _LABEL_TYPE = (640, 380), 11.0, 9.5
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False, "in_layout": False}
 _T = np.linspace(0, 1, 160)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
 _TURNS = np.exp(1j * np.linspace(0, 2 * np.pi, 48, endpoint=False))
@@ -83,6 +84,7 @@ class Sketch:
         self.ink = np.concatenate([self.outlines[:, ::2].ravel(), np.repeat(self.nodes, 8)])
         self.words = [(*pair, _NAME_TYPE, INK) for pair in zip(self.nodes, names, strict=True)]
         self.labels: list[tuple[Any, str, str]] = []
+        self.heads: list[tuple[Any, ...]] = []
 
     def route(self, start: Any, end: int, *, paired: bool = False) -> Any:
         """Return a curve to a node, from a node's number or from a point.
@@ -113,13 +115,12 @@ class Sketch:
 
     def stroke(self, curve: Any, pen: Pen, label: str = "", head: bool = True) -> None:
         """Draw a curve, as an arrow unless ``head`` is false, with a label near its middle."""
-        # A bold line lies over a fine one, and a head over the plate behind a label.
-        shaft, layer = curve, 1 + pen.width / 10
+        shaft = curve
         if head:
             length = 6.5 + 1.5 * pen.width
             shaft = curve[(abs(curve - curve[-1]) >= 0.8 * length) | (np.arange(len(curve)) < 4)]
-            neck, tip = self._data(shaft[-1:]), self._data(curve[-1:])
-            fill_arrows(self.ax, neck, tip, np.array([length / self.unit]), pen.colour, layer + 1.2)
+            self.heads.append((length / self.unit, *self._data([shaft[-1], curve[-1]]), pen.colour))
+        layer = 1 + pen.width / 10  # A bold line lies over a fine one.
         self.ax.plot(*self._data(shaft).T, c=pen.colour, lw=pen.width, zorder=layer, gid="links")
         if label:
             self.labels.append((curve, label, pen.words))
@@ -132,6 +133,9 @@ class Sketch:
         """Draw the nodes, given their colours and outline widths, the labels, and a key below."""
         ax, plates = self.ax, [self._data(self._place_label(*label)) for label in self.labels]
         fill(ax, plates, PAPER, "plates", zorder=2.2)
+        if self.heads:
+            lengths, necks, tips, colours = map(np.array, zip(*self.heads, strict=True))
+            fill_arrows(ax, necks, tips, lengths, colours, zorder=2.3)
         fill(ax, self._data(self.outlines), fills, "nodes", ec=GREY, lw=rims, zorder=2.6)
         low, high = _xy(self.ink).min(axis=0) - 6, _xy(self.ink).max(axis=0) + 6
         (left, bottom), (right, top) = low / self.unit, high / self.unit
@@ -146,8 +150,7 @@ class Sketch:
             scale = 1
         for place, text, points, colour in self.words:
             x, y = self._data(place)
-            words = ax.text(x, y, text, size=points * scale, color=colour)
-            words.set(ha="center", va="center", parse_math=False, in_layout=False)
+            ax.text(x, y, text, size=points * scale, color=colour, **_CENTRED)
         return label_axes(ax, title, key)
 
     def _data(self, points: Any) -> Any:

@@ -94,11 +94,12 @@ def legend(ax: Axes, loc: Any = "upper right", **options: Any) -> Axes:
 
 def finish(ax: Axes, title: str | None, x: str, y: str, corner: str = "upper right") -> Axes:
     """Give a chart against whole numbers its round ticks, its legend and its labels."""
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    gaps = 7 if ax.get_xlim()[1] < 10_000 else 4  # Long numbers would touch in a narrow panel.
+    ax.xaxis.set_major_locator(MaxNLocator(gaps, integer=True, steps=[1, 2, 5, 10]))
     if ax.get_yscale() == "log":
         ax.yaxis.set_minor_locator(NullLocator())  # Minor ticks are slow to draw.
     else:
-        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     return label_axes(legend(ax, corner), title, x, y)
 
 
