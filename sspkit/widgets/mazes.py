@@ -213,9 +213,9 @@ def _solve(left: Axes, right: Axes, plan: Map, noise: float, hole_cost: float) -
 
 def steps_to_goal(policy: Policy, plan: Map) -> FirstVisit:
     """Return the law of the steps from a map's start to any of its goals."""
-    for mark, cells in ("goal", plan.goals), ("start", plan.start):
-        if not cells:
-            raise ValueError(f"the maze has no {mark}; choose the {mark} brush and click a cell")
+    marks = {"start": plan.start, "goal": plan.goals}
+    if missing := " and no ".join(mark for mark, cells in marks.items() if not cells):
+        raise ValueError(f"the maze has no {missing}; choose that brush and click a cell")
     return first_visit(induced_chain(policy.mdp, policy), plan.start, list(plan.goals))
 
 
