@@ -95,11 +95,13 @@ def _printing() -> Iterator[list[str]]:
 def _watching(banned: Sequence[str]) -> Iterator[list[str]]:
     """Collect the banned things that run: sspkit's functions and classes, or any whole modules."""
     used: list[str] = []
+    watched = tuple(f"{name}." for name in ("sspkit", *banned))
 
     def on_call(frame: FrameType, event: str, argument: Any) -> None:
         module = f"{frame.f_globals.get('__name__')}."
-        names = frame.f_code.co_qualname.split(".") if module.startswith("sspkit.") else ()
-        used.extend(name for name in banned if name in names or module.startswith(f"{name}."))
+        if module.startswith(watched):
+            names = frame.f_code.co_qualname.split(".") if module.startswith("sspkit.") else ()
+            used.extend(name for name in banned if name in names or module.startswith(f"{name}."))
 
     before, in_threads = sys.gettrace(), threading.gettrace()
     if banned:  # Tracing slows every call.

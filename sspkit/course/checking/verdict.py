@@ -55,7 +55,8 @@ class Verdict:
         message = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(self.message))
         details = "".join(
             f'<div style="margin-top:.4em"><i>{escape(label)}</i><pre style="margin:0 0 0 1.5em;'
-            f'white-space:pre-wrap;background:none;color:inherit">{escape(text)}</pre></div>'
+            'white-space:pre-wrap;word-break:normal;background:none;color:inherit">'
+            f"{escape(text)}</pre></div>"
             for label, text in self.details
         )
         return (
