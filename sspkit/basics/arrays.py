@@ -30,6 +30,15 @@ def read_only(array: _Array) -> _Array:
     return array
 
 
+class ReadOnly:
+    """A base for dataclasses, which locks their arrays."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray | sparse.csr_array):
+                read_only(value)
+
+
 def offsets(lengths: Any) -> Ints:
     """Return ``first`` for rows of these lengths."""
     # 32 bits are enough for every model within the size limits, and SciPy then copies nothing.

@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sspkit.basics import Bools, Ints, counted, read_only
+from sspkit.basics import Bools, Ints, counted
+from sspkit.basics.arrays import ReadOnly
 from sspkit.model.states import Action
 
 Cell: TypeAlias = tuple[int, int]
@@ -15,7 +16,7 @@ Step: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Map:
+class Map(ReadOnly):
     """A floor plan, from which `maze` and `navigation` build a world.
 
     Attributes
@@ -36,10 +37,6 @@ class Map:
     start: Cell | None = None
     goals: tuple[Cell, ...] = ()
     holes: tuple[Cell, ...] = ()
-
-    def __post_init__(self) -> None:
-        for grid in self.free, self.wall_right, self.wall_below:
-            read_only(grid)
 
     @classmethod
     def of_blocks(

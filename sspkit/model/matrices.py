@@ -8,8 +8,8 @@ from scipy import sparse
 
 from sspkit.basics import Floats, Ints, Numbers, checks
 from sspkit.basics.arrays import entries_of, offsets, row_of_each
-from sspkit.model.pairs import Pairs
 from sspkit.model.states import State, listed
+from sspkit.model.table import Pairs
 
 #: The usual reason why the rows of a matrix do not sum to 1.
 TRANSPOSED = "; a row is the state that is left, so if the columns sum to 1, transpose the matrix"

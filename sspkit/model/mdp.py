@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sspkit.basics import Floats, Numbers, checks, counted, html_table, text
+from sspkit.basics import Floats, Ints, Numbers, checks, counted, html_table, text
 from sspkit.model.layout import Layout
 from sspkit.model.matrices import pairs_from_arrays
-from sspkit.model.pairs import Pairs
 from sspkit.model.rules import Choices, pairs_from_function, pairs_from_mapping
-from sspkit.model.states import Action, State, States, StateValues, UnknownLabel, listed
-from sspkit.model.table import Shortcut, Table
+from sspkit.model.states import Action, Pair, State, States, StateValues, UnknownLabel, listed
+from sspkit.model.table import Pairs, Shortcut, Table
 
 
 class Outcome(NamedTuple):
@@ -169,13 +168,10 @@ class MDP:
     @cached_property
     def table(self) -> Table:
         """The model in floats. It is an error to ask for this if it holds symbols."""
-        pairs, size = self.pairs, len(self.states)
         where = [self.states.index(state) for state in self.terminals]
-        terminal, values = np.zeros(size, dtype=bool), np.zeros(size)
+        terminal, values = np.zeros(len(self.states), dtype=bool), np.zeros(len(self.states))
         terminal[where], values[where] = True, self.terminals.array
-        rewards = pairs.expected_rewards()
-        rewards[pairs.first[where]] = 0
-        return Table(pairs.first, pairs.transitions(), rewards, pairs.cancelled(), terminal, values)
+        return self.pairs.table(terminal, values)
 
     def start_distribution(self, start: Any = None) -> Floats:
         """Return the chance of beginning in each state, from ``start`` or else the model's own."""
@@ -273,3 +269,19 @@ def terminal_values(terminals: Any) -> dict[State, float]:
     if isinstance(terminals, set | frozenset):
         terminals = sorted(terminals, key=repr)  # A set's own order changes from run to run.
     return dict.fromkeys(States(terminals), 0.0)
+
+
+def support_pairs(mdp: MDP, support: Iterable[Pair]) -> Ints:
+    """Return the rows of the MDP's table that a support names, in order and each once."""
+    advice = "give a set or list of pairs, as in [(state, action)]"
+    if isinstance(support, str | Mapping) or not isinstance(support, Iterable):
+        raise ValueError(f"the support is {checks.shown(support)}; {advice}")
+    rows = set()
+    for pair in support:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ValueError(f"the support holds {checks.shown(pair)}; {advice}")
+        try:
+            rows.add(mdp.pair_index(*pair))
+        except ValueError as error:
+            raise ValueError(f"the support holds {checks.shown(pair)}: {error}; {advice}") from None
+    return np.array(sorted(rows), dtype=np.intp)

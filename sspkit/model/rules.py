@@ -10,8 +10,8 @@ import numpy as np
 
 from sspkit.basics import checks, progress
 from sspkit.basics.arrays import offsets
-from sspkit.model.pairs import Pairs
 from sspkit.model.states import Action, State, States
+from sspkit.model.table import Pairs
 
 #: What can be done in one state: {action: [(probability, next state, reward), ...]}.
 Choices: TypeAlias = Mapping[Action, Sequence[tuple[Any, State, Any]]]

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, read_only, text
-from sspkit.basics.arrays import offsets
+from sspkit.basics.arrays import ReadOnly, offsets
 
 #: Any hashable label.
 State: TypeAlias = Any
 Action: TypeAlias = Any
+Pair: TypeAlias = tuple[State, Action]
 
 
 class UnknownLabel(KeyError, ValueError):
@@ -163,14 +164,11 @@ class GridStates(States):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StateValues(Mapping[State, float]):
+class StateValues(Mapping[State, float], ReadOnly):
     """A read-only mapping from states to numbers; ``array`` holds them in the states' order."""
 
     states: States
     array: Floats
-
-    def __post_init__(self) -> None:
-        read_only(self.array)
 
     @classmethod
     def of(cls, values: Mapping[State, float]) -> "StateValues":

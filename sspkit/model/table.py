@@ -1,4 +1,4 @@
-"""An MDP as bare arrays, which is the form that every numerical method works on.
+"""An MDP as bare arrays: as it was given, and in floats for the numerical methods.
 
 A *pair* is a state with one of its actions. Pairs are numbered state by state. A terminal
 has one pair, which stays put for free, so that every state has a row to choose.
@@ -12,8 +12,9 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import EPSILON, Bools, Floats, Ints, Sparse, read_only
-from sspkit.basics.arrays import entries_of, row_of_each
+from sspkit.basics import EPSILON, Bools, Floats, Ints, Numbers, Sparse, checks, read_only
+from sspkit.basics.arrays import ReadOnly, entries_of, row_of_each, weighted_means
+from sspkit.model.states import Action
 
 #: Given all values and a span of some order of the states, the backed-up values of that span.
 SpanBackup: TypeAlias = Callable[[Floats, slice], Floats]
@@ -23,7 +24,58 @@ Shortcut: TypeAlias = Callable[[Ints, float], SpanBackup]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Pairs(ReadOnly):
+    """Two levels of ragged rows: each state has pairs, and each pair has outcomes.
+
+    Unlike `Table`, this keeps exact and symbolic probabilities, and the reward of each
+    outcome. A terminal has one pair, with action code −1, whose one outcome stays put.
+
+    Attributes
+    ----------
+    action_names
+        Every action's label. ``action`` holds, for each pair, a position in it.
+    first, first_outcome
+        Offsets from states to their pairs, and from pairs to their outcomes.
+    next_state, probability
+        For each outcome, where it leads and how likely it is, which is never 0.
+    reward
+        The reward of each outcome, which may be a Fraction, or one number for them all.
+    """
+
+    action_names: tuple[Action, ...]
+    first: Ints
+    action: Ints
+    first_outcome: Ints
+    next_state: Ints
+    probability: Numbers
+    reward: Numbers | float
+
+    def reward_of(self, outcomes: Ints) -> Floats:
+        """Return the rewards of the outcomes at these flat positions."""
+        return np.asarray(np.broadcast_to(self.reward, self.next_state.shape)[outcomes], float)
+
+    def table(self, terminal: Bools, terminal_values: Floats) -> "Table":
+        """Return the same in floats, with repeated next states added up."""
+        first, chances = self.first_outcome, checks.as_floats(self.probability)
+        moves = sparse.csr_array((chances, self.next_state, first), (len(first) - 1, len(terminal)))
+        if not moves.has_canonical_format:
+            moves = moves.copy()
+            moves.sum_duplicates()
+        rewards, cancelled = np.zeros((2, len(self.action)))
+        if isinstance(self.reward, np.ndarray):
+            rewards = weighted_means(first, chances, each := checks.as_floats(self.reward))
+            if each.min() < 0 < each.max():
+                sides = (chances * (sign * each).clip(min=0) for sign in (1, -1))
+                gains, losses = (np.add.reduceat(side, first[:-1]) for side in sides)
+                cancelled = np.where((gains > 0) & (losses > 0), gains + losses, 0)
+        else:
+            rewards += self.reward
+        rewards[self.first[:-1][terminal]] = 0
+        return Table(self.first, moves, rewards, cancelled, terminal, terminal_values)
+
+
+@dataclass(frozen=True, eq=False)
+class Table(ReadOnly):
     """Transition probabilities and expected rewards, with one row for each pair.
 
     Attributes
@@ -49,10 +101,6 @@ class Table:
     cancelled: Floats
     terminal: Bools
     terminal_values: Floats
-
-    def __post_init__(self) -> None:
-        for array in vars(self).values():
-            read_only(array)
 
     @property
     def size(self) -> int:

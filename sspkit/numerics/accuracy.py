@@ -10,7 +10,6 @@ from sspkit.model import Table
 from sspkit.numerics.error_bounds import optimality_errors, tied_cycles
 from sspkit.numerics.exact import MISREADING, MOST_EXACT_STATES, Exact
 from sspkit.numerics.linear import Overflow
-from sspkit.numerics.problem import Problem
 from sspkit.numerics.rounded import Arithmetic, Assessment
 
 #: With no tolerance given, a value may be out by this much, or else by this share.
@@ -40,12 +39,12 @@ class Accuracy:
             return in_floats(found)
         return found.values, optimality_errors(arithmetic.table, arithmetic.discount, found)
 
-    def is_final(self, problem: Problem, found: Assessment, values: Floats, errors: Floats) -> bool:
+    def is_final(self, used: Arithmetic, found: Assessment, values: Floats, errors: Floats) -> bool:
         """Tell whether to do without fractions, in which a free cycle's rounding would pay."""
         if self.is_met(values, errors):
             return True
         is_kept = errors.max() <= self._promised(values)
-        return is_kept and problem.discount == 1 and bool(tied_cycles(problem.table, found))
+        return is_kept and used.discount == 1 and bool(tied_cycles(used.table, found))
 
     def _promised(self, values: Floats) -> float:
         return self.tolerance or max(ABSOLUTE, RELATIVE * float(abs(values).max()))

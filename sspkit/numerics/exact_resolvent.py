@@ -1,20 +1,23 @@
 """Read a chain exactly, and invert I − zG far more quickly than `sympy.Matrix.inv` does."""
 
+import math
 from typing import Any, TypeAlias
 
+import numpy as np
 import sympy
 from sympy.polys.matrices import DomainMatrix
 
 from sspkit.basics import EPSILON, checks, progress
 from sspkit.basics.exact_numbers import exactly
 from sspkit.chain.markov import Chain, require_chain
-from sspkit.numerics.running_times import require_quick_inverse
 
 #: The variable of every generating function.
 z = sympy.Symbol("z")
 
 #: A sparse matrix, as {column: entry} for each row.
 ExactRows: TypeAlias = list[dict[int, Any]]
+#: Exact algebra that is estimated to take longer is refused.
+EXACT_SECONDS = 60
 
 
 def exact_rows(chain: Chain) -> ExactRows:
@@ -101,3 +104,30 @@ def _ratio(top: Any, bottom: Any) -> sympy.Expr:
     top, bottom = top.cancel(bottom)
     sign = 1 if bottom[min(bottom)] > 0 else -1  # 1 − z reads better than z − 1.
     return (sign * top).as_expr() / (sign * bottom).as_expr()
+
+
+def require_quick_inverse(
+    rows: list[dict[int, Any]], width: int, others: list[Any] | None = None
+) -> None:
+    """Refuse a matrix of polynomials whose inverse would take too long."""
+    size, groups = len(rows), [list(row.values()) for row in rows] + [others or []]
+    powers = [np.array([m for p in group for m in p]) for group in groups if any(group)]
+    # A determinant's degrees and digits are at most the sums of those of its rows.
+    degrees = np.sum([m.max(axis=0) for m in powers], axis=0).tolist()
+    total = int(sum(m.sum(axis=1).max() for m in powers))
+    bits = sum(int(max(p.l1_norm() for p in group)).bit_length() for group in groups if group)
+    box = math.prod(int(degree) + 1 for degree in degrees)
+    terms = min(box, math.comb(total + len(degrees), total))
+    work = sum(len(p) for row in rows for p in row.values())
+    # In nanoseconds: the products of the characteristic polynomial, and the gcd of each entry,
+    # which SymPy finds by packing a whole polynomial into one integer.
+    a_product = (60 + 1000 * bool(degrees) + 40 * terms * bool(degrees)) * (1 + bits // 1000)
+    packed = size * bits * math.prod(degree + 3 for degree in degrees) // 3 ** len(degrees)
+    products = size * (2 * size // 3 + width) * work * a_product
+    gcds = width**2 * (packed**2 // 1000 + 200_000 * size * min(terms, packed // bits))
+    if products + gcds > EXACT_SECONDS * 10**9:
+        raise ValueError(
+            f"an exact inverse of {size:,} states, with {len(degrees)} symbols and numbers of "
+            f"about {bits * 3 // 10:,} digits, would take too long; use fewer states or symbols, "
+            "or simpler fractions, or first_visit, which works in floats"
+        )

@@ -15,10 +15,9 @@ import numpy as np
 
 from sspkit.basics import EPSILON, Floats, Numbers, checks, html_table, progress, text
 from sspkit.basics.arrays import row_of_each
-from sspkit.model import MDP, Policy, States, StateValues, require_mdp
+from sspkit.model import MDP, Pair, Policy, States, StateValues, require_mdp, support_pairs
 from sspkit.numerics.evaluation import occupancy, value_from
 from sspkit.planning.solvers import policy_iteration
-from sspkit.sparse_cost.supports import Pair, support_pairs
 
 MOST_PAIRS = 200_000
 #: Relative errors: what rounding does to a count of hits, and what is allowed in the result.

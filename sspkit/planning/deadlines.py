@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sspkit.basics import checks, counted, html_table, progress, text
-from sspkit.basics.arrays import Bools, Floats, Ints, read_only
+from sspkit.basics.arrays import Bools, Floats, Ints, ReadOnly
 from sspkit.model import MDP, Policy, StateValues, Table, require_mdp
 from sspkit.numerics.end_components import steps_to
 
@@ -19,7 +19,7 @@ TIE = 1e-14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DeadlinePlan(Sequence[Policy]):
+class DeadlinePlan(Sequence[Policy], ReadOnly):
     """The result of `deadline_plan`: a sequence of policies, one for each step.
 
     Attributes
@@ -122,7 +122,7 @@ def deadline_plan(mdp: MDP, target: Any, deadline: int, start: Any = None) -> De
         by_deadline[left] = begin @ chances
         if left * table.size <= MOST_KEPT:
             kept.append(chances)
-    return DeadlinePlan(mdp, read_only(by_deadline.clip(max=1)), goal, read_only(choices), kept)
+    return DeadlinePlan(mdp, by_deadline.clip(max=1), goal, choices, kept)
 
 
 def one_more_step(table: Table, target: Bools, chances: Floats) -> tuple[Floats, Bools]:

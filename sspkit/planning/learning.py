@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sspkit.basics import Floats, Ints, checks, counted, html_table, progress, read_only, text
+from sspkit.basics import Floats, Ints, checks, counted, html_table, progress, text
+from sspkit.basics.arrays import ReadOnly
 from sspkit.model import MDP, Policy, require_mdp
 from sspkit.numerics.evaluation import value_from
 from sspkit.numerics.linear import Overflow
@@ -19,7 +20,7 @@ PATIENCE = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Learning:
+class Learning(ReadOnly):
     """The result of `q_learning`.
 
     Attributes
@@ -131,9 +132,9 @@ def q_learning(
     rows = chosen.reshape(-1, table.size)
     distinct = progress({row.tobytes(): row for row in rows}.items(), "evaluating the policies")
     values = {key: _value(Policy.from_pairs(mdp, row), begin, discount) for key, row in distinct}
-    curves = read_only(np.reshape([values[row.tobytes()] for row in rows], (learners, -1)))
+    curves = np.reshape([values[row.tobytes()] for row in rows], (learners, -1))
     optimum = float(begin[begin > 0] @ best.values.array[begin > 0])
-    return Learning(mdp, read_only(marks), curves, optimum, read_only(q), chosen)
+    return Learning(mdp, marks, curves, optimum, q, chosen)
 
 
 def _value(policy: Policy, begin: Floats, discount: float) -> float:

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from sspkit.basics import Bools, Floats, counted, html_table, read_only
+from sspkit.basics import Bools, Floats, counted, html_table
+from sspkit.basics.arrays import ReadOnly
 from sspkit.model import MDP, Action, Policy, State, StateValues
 from sspkit.numerics.accuracy import power_of_ten_above
 from sspkit.planning.backup import pair_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(ReadOnly):
     """A policy and its values. ``evaluation[state]`` is short for ``evaluation.values[state]``.
 
     Attributes
@@ -90,9 +91,6 @@ class Solution(Evaluation):
     best_pairs: Bools
     method: str
     sweeps: int
-
-    def __post_init__(self) -> None:
-        read_only(self.best_pairs)
 
     def best_actions(self, state: State) -> tuple[Action, ...]:
         """Return every action whose Q-value is the best, to within the error of the values.

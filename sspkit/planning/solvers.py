@@ -129,7 +129,7 @@ def policy_iteration(
                     break
                 policy = better
             values, errors = accuracy.of_optimum(arithmetic, found)
-            if accuracy.is_final(problem, found, values, errors):
+            if accuracy.is_final(arithmetic, found, values, errors):
                 break
 
     method = "exact policy iteration" if isinstance(arithmetic, Exact) else "policy iteration"

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import EPSILON, Bools, Floats, Ints, checks, counted, html_table, read_only
-from sspkit.basics.arrays import offsets
+from sspkit.basics import EPSILON, Bools, Floats, Ints, checks, counted, html_table
+from sspkit.basics.arrays import ReadOnly, offsets
 from sspkit.model import MDP, State, StateValues, Table
 from sspkit.numerics.end_components import end_components, steps_to, unreached_last
 from sspkit.numerics.problem import Problem, refuse_paying_cycles
@@ -23,7 +23,7 @@ MOST_SWEEPS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(ReadOnly):
     """The state of value iteration after one sweep.
 
     Attributes
@@ -118,8 +118,8 @@ def sweeps(
                     values[states[span][now]] = backup(values, span)[now]  # V(s) ← max Q(s, a)
             backups += int(swept.sum())
             change, bound = float(abs(values - before).max()), error_bound(values)
-            marks = read_only(swept), read_only(live & (ring == number))
-            yield Sweep(number, problem.labelled(values), change, bound, backups, *marks)
+            joined = live & (ring == number)
+            yield Sweep(number, problem.labelled(values), change, bound, backups, swept, joined)
             if bound <= tolerance:
                 return
             if change == 0 and number >= ring.max():

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sspkit.basics import checks, html_table, progress, text
-from sspkit.basics.arrays import EPSILON, Bools, Ints, read_only
+from sspkit.basics.arrays import EPSILON, Bools, Ints, ReadOnly
 from sspkit.model import MDP, Policy, State, listed, require_mdp
 from sspkit.numerics.accuracy import ABSOLUTE, RELATIVE
 from sspkit.numerics.exact import MOST_EXACT_STATES
@@ -25,7 +25,7 @@ from sspkit.planning.solvers import policy_iteration
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Switch:
+class Switch(ReadOnly):
     """A living reward at which the best policy changes.
 
     Attributes
@@ -185,14 +185,14 @@ def next_crossing(alpha: Assessment, beta: Assessment, high: Any) -> tuple[Corne
 def _switches(problem: Problem, stretches: list[tuple[Corner, Bools]]) -> list[Switch]:
     """Report at each corner only the actions that it has spoilt."""
     shown = problem.table.first_of(stretches[0][1])
-    first, log, corners = read_only(problem.origin[shown]), list[int](), []
+    first, log, corners = problem.origin[shown], list[int](), []
     for corner, tied in stretches[1:]:
         best, spoilt = problem.table.first_of(tied), ~tied[shown]
         if spoilt.any():
             corners.append((corner, slice(len(log), len(log) + int(spoilt.sum()))))
             log += problem.origin[best[spoilt]].tolist()
             shown = np.where(spoilt, best, shown)
-    taken = read_only(np.array(log, dtype=int))
+    taken = np.array(log, dtype=int)
     return [
         Switch(problem.mdp, float(r), float(error + EPSILON * abs(r)), first, taken, span)
         for (r, error), span in corners

@@ -12,12 +12,11 @@ from matplotlib.colors import Normalize, to_rgb
 
 from sspkit import ConstrainedPlan, DeadlinePlan, Learning, Solution, Sweep
 from sspkit.basics import Floats, checks, counted
-from sspkit.model import MDP, Action, Cell, Policy, State
+from sspkit.model import MDP, Action, Cell, Pair, Policy, State
 from sspkit.plots import grids, lettering, shapes, style
 from sspkit.plots.numbers import number, rounded_up
 from sspkit.plots.overlays import arrows, marks
 from sspkit.plots.style import BLUE, DASHES, GREY, INK, RED, axes_or_new, drawn, finish, label_axes
-from sspkit.sparse_cost.supports import Pair
 from sspkit.worlds.racetracks import Racetrack
 
 #: A grid with more rows or columns is cropped to the cells about the one of interest.

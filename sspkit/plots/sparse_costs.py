@@ -10,14 +10,13 @@ from matplotlib.colors import LogNorm
 
 from sspkit import HitDistribution, SparseCostEpisode, SparseCostEpisodes
 from sspkit.basics import Floats, Ints, checks
-from sspkit.model import MDP
+from sspkit.model import MDP, support_pairs
 from sspkit.plots import lettering, shapes, style
 from sspkit.plots.durations import chance_interval, frequencies
 from sspkit.plots.grids import cells_of, colour_bar, layout_of, move_letters_aside, world_beneath
 from sspkit.plots.numbers import rounded_up
 from sspkit.plots.overlays import action_names, directions
 from sspkit.plots.style import BLUE, FAINT, GREY, INK, PAPER, RED, axes_or_new, finish, label_axes
-from sspkit.sparse_cost.supports import support_pairs
 
 #: In points. In a smaller cell the number of hits could not be read.
 _SMALLEST_COUNTED_CELL = 18

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, read_only
-from sspkit.basics.arrays import offsets
+from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table
+from sspkit.basics.arrays import ReadOnly, offsets
 from sspkit.model import MDP, Action, State, States
 from sspkit.numerics.sampling import Seed
 from sspkit.simulation.rollouts import Agent, Policies, Rollout, checked_size
@@ -27,7 +27,7 @@ class Trajectory(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Episodes:
+class Episodes(ReadOnly):
     """The result of `simulate`. Each array has one entry for each episode.
 
     Attributes
@@ -154,14 +154,9 @@ def simulate(
         runs.move_to(mdp.pairs.next_state.take(outcome))
     returns += discount**runs.steps * mdp.table.terminal_values[runs.final]
 
-    return Episodes(
-        steps=read_only(runs.steps),
-        returns=read_only(returns),
-        terminated=read_only(mdp.table.terminal[runs.final]),
-        final_index=read_only(runs.final),
-        states=mdp.states,
-        trajectories=_in_labels(mdp, kept, runs.steps[:keep], runs.final[:keep]),
-    )
+    trajectories = _in_labels(mdp, kept, runs.steps[:keep], runs.final[:keep])
+    terminated = mdp.table.terminal[runs.final]
+    return Episodes(runs.steps, returns, terminated, runs.final, mdp.states, trajectories)
 
 
 def _in_labels(mdp: MDP, kept: list[Ints], steps: Ints, final: Ints) -> tuple[Trajectory, ...]:

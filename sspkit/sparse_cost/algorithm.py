@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, progress, read_only
-from sspkit.model import MDP, Action, Policy, State
-from sspkit.numerics.pair_sets import MOST_GATHERED, PairSets
-from sspkit.numerics.sampling import Seed
+from sspkit.basics import Bools, Floats, Ints, checks, counted, html_table, progress
+from sspkit.basics.arrays import ReadOnly
+from sspkit.model import MDP, Action, Pair, Policy, State, support_pairs
+from sspkit.numerics.sampling import MOST_GATHERED, PairSets, Seed
 from sspkit.simulation.episodes import endings, summary_table
 from sspkit.simulation.rollouts import Agent, Rollout, checked_size
-from sspkit.sparse_cost.supports import Pair, support_pairs
 
 #: Episodes run in batches, so that their probes and supports take a bounded amount of memory.
 LARGEST_BATCH = 2**17
@@ -110,7 +109,7 @@ class SparseCostEpisode:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SparseCostEpisodes:
+class SparseCostEpisodes(ReadOnly):
     """Many runs of Algorithm 1. Each array but ``hits_by_step`` has one entry for each episode.
 
     Attributes
@@ -267,8 +266,8 @@ def sparse_cost_episodes(
         algorithm_1(agent, min(size, total - first), given, by_step)
         for first in progress(range(0, total, size), "Batches of episodes")
     ]
-    counts = {name: read_only(np.concatenate([b[name] for b in batches])) for name in batches[0]}
-    by_step = read_only(by_step[: counts["steps"].max()].copy())
+    counts = {name: np.concatenate([b[name] for b in batches]) for name in batches[0]}
+    by_step = by_step[: counts["steps"].max()].copy()
     return SparseCostEpisodes(**counts, hits_by_step=by_step, unit_cost=given.unit_cost)
 
 

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sspkit.basics import Floats, Sparse, checks, counted, html_table, progress, read_only, text
+from sspkit.basics import Floats, Sparse, checks, counted, html_table, progress, text
+from sspkit.basics.arrays import ReadOnly
 from sspkit.chain.graph import steps_from
 from sspkit.chain.markov import induced_terms
-from sspkit.model import MDP, Policy, State, States, StateValues
-from sspkit.sparse_cost.laws import curves, outcomes_used, split_by_cost
-from sspkit.sparse_cost.supports import Pair, support_pairs
+from sspkit.model import MDP, Pair, Policy, State, States, StateValues, support_pairs
+from sspkit.numerics.priced import curves, outcomes_used, split_by_cost
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class HitDistribution:
+class HitDistribution(ReadOnly):
     """The law of the hits N in an episode of min(T, H) steps.
 
     Attributes
@@ -165,4 +165,4 @@ def hit_distribution(
     joint[horizon] += timed_out
     occupancy = visits[mdp.table.pair_state[pairs]] * policy.probabilities[pairs]
     labels = States(map(mdp.pair_label, pairs.tolist()))
-    return HitDistribution(read_only(joint), read_only(timed_out), StateValues(labels, occupancy))
+    return HitDistribution(joint, timed_out, StateValues(labels, occupancy))

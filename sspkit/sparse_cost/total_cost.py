@@ -19,8 +19,7 @@ import numpy as np
 from sspkit.basics import Floats, checks, progress, text
 from sspkit.model import MDP, Policy, State
 from sspkit.numerics.curves import quantiles, reached
-from sspkit.sparse_cost.laws import curves
-from sspkit.sparse_cost.priced import ADVICE, PricedChain
+from sspkit.numerics.priced import ADVICE, PricedChain, curves
 
 #: {c: the mass that is due to enter x_c}, and {total: its chance so far}.
 Due: TypeAlias = dict[int, Floats]

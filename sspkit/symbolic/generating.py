@@ -4,6 +4,7 @@ Fractions and symbols are taken as given, and a float as the simple fraction tha
 Every generating function is a rational function of `z`, in lowest terms.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,8 +16,13 @@ from sspkit.basics import checks, progress
 from sspkit.basics.exact_numbers import exactly
 from sspkit.chain.graph import live_states
 from sspkit.chain.markov import Chain
-from sspkit.numerics.exact_resolvent import exact_rows, make_sum_1, resolvent_between, z
-from sspkit.numerics.running_times import require_quick_series
+from sspkit.numerics.exact_resolvent import (
+    EXACT_SECONDS,
+    exact_rows,
+    make_sum_1,
+    resolvent_between,
+    z,
+)
 
 
 def matrix(chain: Chain) -> sympy.Matrix:
@@ -112,7 +118,9 @@ def coefficients(function: Any, last: int) -> list[sympy.Expr]:
     field, symbols = bottom.domain, len(given.free_symbols - {z})
     a, b = top.rep.to_list()[::-1], bottom.rep.to_list()[::-1]
     digits = max(len(str(abs(n.p * n.q))) for n in given.atoms(sympy.Rational) | {sympy.S.One})
-    require_quick_series(last, len(b), symbols, digits)
+    terms = len(b) * math.comb(last + symbols, symbols) * (50 if symbols else 1)
+    if last * terms * (500 + (last * digits // len(b)) ** 2 // 1000) > EXACT_SECONDS * 1e8:
+        raise ValueError(f"{last:,} exact coefficients would take too long; use first_visit")
     a += [field.zero] * (last + 1 - len(a))
     return [field.to_sympy(c) for c in divide_series(a[: last + 1], b)]
 

@@ -12,13 +12,12 @@ from matplotlib.axes import Axes
 import sspkit as ssp
 from sspkit import plots
 from sspkit.basics import checks, counted, progress
-from sspkit.model import MDP, State
+from sspkit.model import MDP, Pair, State
 from sspkit.numerics.sampling import Seed
 from sspkit.planning.envelope import Envelope, Rule
 from sspkit.planning.search import Search
 from sspkit.plots.numbers import number, percent
 from sspkit.plots.style import GREY
-from sspkit.sparse_cost.supports import Pair
 from sspkit.widgets.controls import choice, slider
 from sspkit.widgets.explorer import Explorer
 from sspkit.worlds.racetracks import Racetrack

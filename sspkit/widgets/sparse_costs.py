@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 import sspkit as ssp
 from sspkit import plots
 from sspkit.basics import checks, counted
-from sspkit.model import MDP, Policy, State
+from sspkit.model import MDP, Pair, Policy, State
 from sspkit.plots.numbers import percent
 from sspkit.simulation.episodes import standard_error
-from sspkit.sparse_cost.supports import Pair
 from sspkit.widgets.controls import Player, choice, slider
 from sspkit.widgets.explorer import Explorer
 from sspkit.worlds.rooms import empty_room

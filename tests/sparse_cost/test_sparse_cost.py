@@ -7,7 +7,7 @@ from tiny_episodes import assert_drawn_from, episodes_of, random_problem
 
 import sspkit as ssp
 from sspkit import worlds
-from sspkit.numerics import pair_sets
+from sspkit.numerics import sampling
 from sspkit.sparse_cost import algorithm
 
 ROOM = worlds.empty_room(8)
@@ -62,7 +62,7 @@ def test_a_fixed_support_serves_every_episode(seed):
 
 def test_small_batches_and_early_merges_keep_the_law(monkeypatch):
     monkeypatch.setattr(algorithm, "LARGEST_BATCH", 700)
-    monkeypatch.setattr(pair_sets, "MOST_GATHERED", 50)
+    monkeypatch.setattr(sampling, "MOST_GATHERED", 50)
     table, mdp, policy = random_problem(1)
     runs = ssp.sparse_cost_episodes(mdp, policy, 20_000, 2, 3, 4, rng=0)
     assert_counts_follow(brute_force(table, mdp, policy, 2, 3, 4), runs)

@@ -26,7 +26,9 @@ def fingerprints(added: dict[str, list[Cell]]) -> dict[str, str]:
                 found[digest([name, words])] = name
         for code in (cell.source for cell in cells if name and cell.holds(name)):
             tokens = re.findall(r"\w+|\S", _COMMENTS_AND_STRINGS.sub("", code))
-            shape = ["name" if t.isidentifier() and not iskeyword(t) else t for t in tokens]
+            names = dict.fromkeys(t for t in tokens if t.isidentifier() and not iskeyword(t))
+            numbers = {token: number for number, token in enumerate(names)}
+            shape = [numbers.get(token, token) for token in tokens]
             if len(shape) >= LEAST_TOKENS:
                 found[digest([name, shape])] = name
     return found
