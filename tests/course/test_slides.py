@@ -161,6 +161,17 @@ def test_the_check_sees_each_fault(browser, out, tmp_path):
     ]
 
 
+def test_a_formulas_number_does_not_shrink_the_type(browser, out, tmp_path):
+    text = "## Sum\n\n" + "A line.\n\n" * 6 + r"$$V(s) = \max_a \sum_t P(t \mid s, a) V(t) TAG$$"
+    slides = [prose("slide", text.replace("TAG", tag)) for tag in ("", r"\tag{1}")]
+    notebook = write_notebook(tmp_path / "numbered.ipynb", *slides)
+    with local_page(browser) as (page, _):
+        page.goto(build_slides(notebook, out, offline=True).as_uri())
+        page.wait_for_selector(".reveal.ready")
+        sizes = page.locator(".sheet").evaluate_all("all => all.map((s) => s.style.fontSize)")
+    assert sizes == ["28px", "28px"]
+
+
 def test_a_full_screen_continues_and_a_figure_fills_its_own(browser, out, tmp_path):
     file = BytesIO()
     Image.new("RGB", (900, 480)).save(file, "png")
