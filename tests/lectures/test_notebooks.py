@@ -4,6 +4,8 @@ import ast
 import json
 import re
 from importlib import import_module
+from inspect import getsource
+from operator import attrgetter
 from runpy import run_path
 from urllib.parse import unquote, urlsplit
 
@@ -109,6 +111,14 @@ def test_only_public_names_are_imported(path):
                 stem = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 names = {stem + alias.name for alias in node.names}
                 assert {name for name in names if name.startswith("sspkit")} <= public
+
+
+def test_every_source_that_a_lecture_offers_is_there():
+    prose = "".join(cell.source for path in LECTURES for cell in read_notebook(path).cells)
+    names = re.findall(r"`ssp\.([\w.]+)\?\?`", prose)
+    assert len(names) == prose.count("??`") - 1  # Lecture 00 also shows the bare marks.
+    for name in names:
+        assert "def " in getsource(attrgetter(name)(import_module("sspkit"))), name
 
 
 @each(LECTURES + SOLUTIONS)
