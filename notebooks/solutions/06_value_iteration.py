@@ -56,6 +56,8 @@ def _solve_cases(rng):
     P, R = np.array([np.eye(2), [[0.5, 0.5], [0.25, 0.75]]]), np.array([[1.0, 2], [3, 1]])
     yield {"P": P, "R": 1e-18 * R, "discount": 0.9, "tolerance": 1e-21}
     yield {"P": P, "R": R, "discount": 0.9995, "tolerance": 0.1}
+    # Here one sweep is plenty, and the values show how many were done.
+    yield {"P": P, "R": 1e-20 * (1 + np.eye(2)), "discount": 0.9999, "tolerance": 1.0}
 
 
 def _optimal(P, R, discount, tolerance):
@@ -64,8 +66,13 @@ def _optimal(P, R, discount, tolerance):
 
 
 def _judge_values(got, want, tolerance):
-    complaint = Comparison(tolerance, relative=1e-11).complaint(got, want)
-    return complaint and f"{complaint}, to within {tolerance:g}"
+    if complaint := Comparison(tolerance, relative=1e-11).complaint(got, want):
+        return f"{complaint}, to within {tolerance:g}"
+    # Exact values pass, since a linear solve or an extrapolation may give them at once.
+    near, exact = (not Comparison(0, relative=gap).complaint(got, want) for gap in (0.2, 1e-9))
+    if tolerance > 1e9 * abs(want).max() and near and not exact:
+        return "it swept over 16,000 times, though the first sweep was within the tolerance"
+    return None
 
 
 def _stopped_on_change(got, want, discount, tolerance):

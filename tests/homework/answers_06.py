@@ -17,6 +17,15 @@ def solve(P, R, discount, tolerance):
         change = abs(V - before).max()
     return list(V)
 """
+FIXED = """
+def solve(P, R, discount, tolerance):
+    V = np.zeros(len(R))
+    for _ in range({count}):
+        before, V = V, (R.T + discount * P @ V).max(axis=0)
+        if before.tolist() == V.tolist():  # The rest would change nothing.
+            break
+    return V
+"""
 BOUND = "change * discount / (1 - discount)"
 BRACKET = """
 def bracket(before, after, discount):
@@ -66,16 +75,7 @@ WRONG = {
     "solve": [
         ("not there yet", SOLVE.format(error="change * 1e-2", best="max")),
         ("tolerance ignored", SOLVE.format(error="change / 1e-9 * tolerance", best="max")),
-        (
-            "tolerance ignored",
-            """
-            def solve(P, R, discount, tolerance):
-                V = np.zeros(len(R))
-                for _ in range(10_000):
-                    V = (R.T + discount * P @ V).max(axis=0)
-                return V
-            """,
-        ),
+        *(("tolerance ignored", FIXED.format(count=count)) for count in (10_000, 25_000, 100_000)),
         ("aliased array", SOLVE.format(error=BOUND, best="max").replace(".copy()", "")),
         ("change without its size", SOLVE.format(error=BOUND, best="max").replace("abs(", "(")),
         (
