@@ -71,7 +71,7 @@ def table(request, runs, tmp_path):
 
 def give(table, student, name, **changes):
     with editing(table) as book:
-        answer = book.students()[student].submission.answers.get(name, "")
+        answer = book.students()[student].answer(name)
         book.give(student, name, answer=answer, **changes)
         write_feedback(book)
     return book.warnings
@@ -169,10 +169,40 @@ def test_marks_by_hand_survive_a_run_on_late_files_alone(table):
     grade(write_zip(table.with_name("late.zip"), files))
     assert column(table, "total") == ["21", "18", "", "20", "", ""]
     assert column(table, "flags") == ["", "late", "late", "repeated", "", "not on the roster"]
-    assert re.findall(r"(\w+): the answer has changed", str(column(table, "notes"))) == ["one_toss"]
+    assert re.findall(r"(\w+): changed since", str(column(table, "notes"))) == ["one_toss"]
     assert column(table, "tutor")[3] == "Kim"
     assert column(table, "seed")[:5] == seeds
     assert not list(table.parent.glob("*.old*"))
+
+
+def test_a_blank_written_answer_waits_if_it_may_be_in_another_file(table):
+    bare = edited(answers={"one_toss": "YOUR ANSWER HERE"})
+    files = {
+        "zoe_501_7_hw.ipynb": bare,
+        "al_502_7_hw.ipynb": bare,
+        "al_502_8_proof.jpg": b"",
+        "mia_503_7_hw.ipynb": bare,
+        "mia_503_8_hw-1.ipynb": edited(answers={"one_toss": "Mine.", "chain_matrix": WRONG}),
+    }
+    grade(write_zip(table.with_name("late.zip"), files))
+    assert column(table, "score")[:3] == [str(FULL)] * 3
+    assert column(table, "total")[:3] == [str(FULL), "", ""]
+    desk = Desk(table)
+    assert (desk.exercise.value, desk.student.value) == ("one_toss", "501")
+    desk.student.value = "502"
+    assert "proof.jpg: not a notebook" in desk.card.children[0].children[0].children[0].value
+
+
+def test_a_total_by_hand_comes_up_again_when_a_mark_under_it_changes(table):
+    type_into(table, {("501", "total"): str(FULL), ("501", "flags"): "extension"})
+    give(table, "502", "one_toss", points=3)
+    assert "changed" not in column(table, "notes")[0]
+    assert column(table, "flags (typed)")[0] == "extension"
+    give(table, "501", "one_toss", points=3)
+    assert "total: changed since" in column(table, "notes")[0]
+    assert "1 with a mark by hand that may be out of date" in Desk(table).message.value
+    give(table, "501", "total", points=20)
+    assert "changed" not in column(table, "notes")[0]
 
 
 def test_an_emailed_notebook_must_name_its_student(table):

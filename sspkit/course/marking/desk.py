@@ -109,7 +109,7 @@ class Desk:
 
         def give_mark(book: Gradebook) -> None:
             ticks = [n for n, box in enumerate(boxes) if box.value]
-            answer = student.submission.answers.get(name, "")
+            answer = student.answer(name)
             book.give(student.id, name, points=read_mark(mark.value), ticks=ticks, answer=answer)
 
         def give_comment(book: Gradebook) -> None:
@@ -157,8 +157,9 @@ def _work(book: Gradebook, student: Student, name: str) -> tuple[str, str]:
     rest = ""
     for file in student.files:
         work = book.whole(file)
-        if len(student.files) > 1 and work.added:
-            answer, rest = answer + _note(file), rest + _note(file)
+        if len(student.files) > 1:
+            answer += _note(f"{file}: {work.status}")
+            rest += _note(file) if work.added else ""
         for place, cells in work.added.items():
             html = "".join(map(cell_html, cells))
             heading = f"<h4>{f'Under {place}' if place else 'Outside the exercises'}</h4>"

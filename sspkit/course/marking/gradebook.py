@@ -11,7 +11,9 @@ from typing import Any
 
 from sspkit.basics.files import write_whole
 from sspkit.course.marking.cells import Cell
+from sspkit.course.marking.likeness import digest
 from sspkit.course.marking.roster import Roster
+from sspkit.course.marking.tables import number_cell
 
 FORMAT = 1
 #: Stands for an exercise's name, in a mark or a comment on the whole homework.
@@ -81,6 +83,13 @@ class Student:
     def comment(self, name: str) -> str:
         return self.given.get(name, Given()).comment
 
+    def answer(self, name: str) -> str:
+        """A digest of what a mark rests on. A total rests on the exercises' marks as well."""
+        work = self.submission.answers.get(name, "")
+        if name != TOTAL:
+            return work
+        return digest([work, [number_cell(self.mark(each)) for each in self.exercises]])
+
     def awaits(self, name: str) -> bool:
         """Whether the lecturer has still to mark an exercise, or to settle the total."""
         if name == TOTAL:
@@ -91,8 +100,7 @@ class Student:
     def changed(self) -> list[str]:
         """The exercises whose answers are no longer those that were marked by hand."""
         marked = {name: given for name, given in self.given.items() if given.points is not None}
-        answers = self.submission.answers
-        return [n for n, given in marked.items() if given.answer not in (None, answers.get(n, ""))]
+        return [n for n, given in marked.items() if given.answer not in (None, self.answer(n))]
 
 
 @dataclass
@@ -193,6 +201,9 @@ class Gradebook:
 
         files = sorted(files, key=merit)[::-1]
         best = self.submissions[files[0]] if files else Submission("missing")
+        if len(files) > 1:  # A written answer that is blank here may be in another, such as a scan.
+            written = [name for name, exercise in self.exercises.items() if not exercise.automatic]
+            best = replace(best, scores={n: s for n, s in best.scores.items() if n not in written})
         name, given = self.roster.names.get(id, id), self.given.setdefault(id, {})
         return Student(id, name, files, best, given, list(self.exercises))
 
@@ -201,7 +212,7 @@ class Gradebook:
         counts = {
             **{f"to mark in {n}": sum(s.awaits(n) for s in everyone) for n in self.exercises},
             "with no file that could be marked": sum(not s.submission.scores for s in everyone),
-            "whose answer changed after it was marked": sum(bool(s.changed) for s in everyone),
+            "with a mark by hand that may be out of date": sum(bool(s.changed) for s in everyone),
             "whose longer answer is the same as another": sum(bool(s.same_as) for s in everyone),
         }
         done = sum(student.mark(TOTAL) is not None for student in everyone)

@@ -27,7 +27,7 @@ from sspkit.course.marking.tables import (
 MOST_NOTES = 12
 #: How the other outputs' names end, after the table's stem. Release 0.1.0 wrote the last.
 ENDINGS = ("-marks.db", "-feedback", "-feedback.zip", "-canvas.csv", "-moodle.csv", "-written.html")
-_WORKED_OUT = {"student", "id", "submission", "status", "flags", "out_of", "same_as", "seed", "key"}
+_WORKED_OUT = {"student", "id", "submission", "status", "out_of", "same_as", "seed", "key"}
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def notes_on(student: Student) -> list[str]:
     if rest := student.submission.notes[MOST_NOTES:]:
         notes.append(f"and {len(rest)} more")
     notes += [f"also handed in: {file}" for file in student.files[1:]]
-    notes += [f"{name}: the answer has changed since it was marked" for name in student.changed]
+    notes += [f"{name}: changed since you marked it" for name in student.changed]
     if student.mark(TOTAL) != student.computed(TOTAL):
         notes.append("the total was set by hand")
     return notes
@@ -122,12 +122,12 @@ def _take(book: Gradebook, student: Student, column: str, cell: str, is_known: b
     if column == "comment":
         book.give(student.id, TOTAL, comment=cell)
     elif column not in (*book.exercises, TOTAL):
-        own = f"{column} (typed)".strip() if column in ("score", "notes", "") else column
+        own = f"{column} (typed)".strip() if column in ("score", "flags", "notes", "") else column
         book.give(student.id, own, comment=cell)
     else:
         # A total that a spreadsheet has summed, say, is no mark by hand.
         points = None if read_mark(cell) == student.computed(column) else read_mark(cell)
-        answer = student.submission.answers.get(column, "") if is_known else None
+        answer = student.answer(column) if is_known else None
         book.give(student.id, column, points=points, ticks=[], answer=answer)
 
 
@@ -144,7 +144,7 @@ def _before_its_edits(book: Gradebook, row: Row) -> Row:
     if file not in book.submissions:
         book.record(file, Submission(row["status"], [], scores))
     row["earlier score"] = row.get("score", "")  # It shows a change that was made to add up.
-    return {c: row.get(c, "") for c in (*scores, "score", "notes")} | {"submission": file}
+    return {c: row.get(c, "") for c in (*scores, "score", "flags", "notes")} | {"submission": file}
 
 
 def set_aside(table: Path, endings: tuple[str, ...] = ()) -> Path:
