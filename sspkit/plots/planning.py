@@ -232,7 +232,7 @@ def learning_curve(run: Learning, ax: Axes | None = None) -> Axes:
     median = np.median(shortfall, axis=0)
     ax.plot(run.steps, median, "o-", color=BLUE, ms=3.5, lw=2, label="median", gid="median")
     top = 10 ** np.ceil(np.log10(shortfall[np.isfinite(shortfall)].max(initial=10)))
-    ax.set(xlim=(0, run.steps[-1]), yscale="log", ylim=(0.7 * _FLOOR, top))
+    ax.set(xlim=(0, 1.04 * run.steps[-1]), yscale="log", ylim=(0.7 * _FLOOR, top))
     return finish(ax, "Distance from the optimum", "steps taken", "value lost")
 
 

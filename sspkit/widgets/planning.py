@@ -77,7 +77,7 @@ def budget_explorer(world: MDP, support: Iterable[Pair], largest: float = 6) -> 
     """
     pairs, step = list(support), checks.positive("largest", largest) / 20
     plan_for = cache(partial(ssp.constrained_plan, world, pairs))
-    free = plan_for(np.inf)
+    free, first = plan_for(np.inf), largest
     points = [(free.hits, free.value)] if free.hits <= largest else []
     for budget in progress(np.linspace(largest, 0, 21), "planning for each budget"):
         try:
@@ -85,6 +85,7 @@ def budget_explorer(world: MDP, support: Iterable[Pair], largest: float = 6) -> 
         except ValueError:  # This budget and all below it cannot be met.
             break
         points.append((plan.hits, plan.value))
+        first = max(round(budget, 9), 5 * step)  # The slider begins at a budget that can be met.
 
     def draw(left: Axes, right: Axes, budget: float) -> str:
         plan = plan_for(round(budget, 9))
@@ -96,7 +97,7 @@ def budget_explorer(world: MDP, support: Iterable[Pair], largest: float = 6) -> 
         more = f"is worth {plan.price:,.2f} a hit" if plan.price else "would go unused"
         return f"{best} More budget {more}."
 
-    controls = {"budget": slider("budget", 5 * step, 0.0, float(largest), step)}
+    controls = {"budget": slider("budget", first, 0.0, float(largest), step)}
     alt = "The best route around the outlined cells, and the best value against expected hits"
     return Explorer(draw, controls, alt, panels=[1.4, 1])
 

@@ -60,8 +60,10 @@ def test_budget_slider():
     assert values == pytest.approx(-4 + 2 * hits)
 
 
-def test_a_budget_that_cannot_be_met_gets_a_sentence():
+def test_a_budget_that_cannot_be_met_gets_a_sentence_and_is_not_the_first_shown():
     widget = widgets.budget_explorer(worlds.maze("S.G"), WET, largest=2)
+    assert widget.settings == {"budget": 1}
+    assert widget.sentence.startswith("The best value is −2.00")
     assert widget.set(budget=0).sentence.endswith("the least that can is 1.")
     assert "−2.00" in widget.set(budget=1).sentence
 
