@@ -114,7 +114,7 @@ def hit_distribution(
     With :math:`G = G_0 + G_1` split into its free and its paid moves, the chances of the
     episodes still running obey
 
-    .. math:: m_{t+1}(\\cdot, n) = m_t(\\cdot, n) \\, G_0 + m_t(\\cdot, n - 1) \\, G_1,
+    .. math:: x_{t+1}(\\cdot, n) = x_t(\\cdot, n) \\, G_0 + x_t(\\cdot, n - 1) \\, G_1,
 
     and whatever lands on a terminal leaves for row :math:`t + 1` of the joint law.
 

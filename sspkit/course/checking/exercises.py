@@ -138,8 +138,8 @@ class Formula(Experiment):
         for place, (name, symbol) in enumerate(symbols_in(right).items()):
             if name in self.domain:
                 values = [Fraction(str(value)) for value in self.domain[name]]
-            elif symbol.is_integer:
-                values = list(map(Fraction, range(1, POINTS_TRIED + 1)))
+            elif symbol.is_integer:  # Students see the first, and at 1 many slips are right.
+                values = list(map(Fraction, [3, 1, 2, *range(4, POINTS_TRIED + 1)]))
             else:  # One point that a student can work by hand, then points of no special kind.
                 draws = rng.integers(20, 990, POINTS_TRIED - 1).tolist()
                 values = [Fraction(1, 3 + place), *(Fraction(draw, 1009) for draw in draws)]
