@@ -116,7 +116,7 @@ def pairs_from_mapping(transitions: Any, terminals: Collection[State]) -> tuple[
                 )
         return None
 
-    return _read([*States({**transitions, **dict.fromkeys(terminals)})], choices_in, grow=False)
+    return flattened([*States({**transitions, **dict.fromkeys(terminals)})], choices_in, grow=False)
 
 
 def pairs_from_function(choices: Any, start: Any, terminal: Any) -> tuple[States, Pairs]:
@@ -129,10 +129,10 @@ def pairs_from_function(choices: Any, start: Any, terminal: Any) -> tuple[States
 
     starts = States(start if isinstance(start, Mapping) else [start])
     starts.distribution(start)
-    return _read([*starts], choices_in, grow=True)
+    return flattened([*starts], choices_in, grow=True)
 
 
-def _read(
+def flattened(
     states: list[State], choices_in: Callable[[State], Choices | None], grow: bool
 ) -> tuple[States, Pairs]:
     """Flatten each state's choices, which are None for a terminal. ``grow`` admits new states."""

@@ -14,7 +14,7 @@ from math import inf
 from typing import Any, TypeAlias
 
 from sspkit.model import MDP, Action, State, States
-from sspkit.model.rules import ask, checked_choices, require_an_end, yes_or_no
+from sspkit.model.rules import ask, checked_choices, flattened, require_an_end, yes_or_no
 from sspkit.planning.solution import Solution
 from sspkit.planning.solvers import value_iteration
 
@@ -121,6 +121,13 @@ class Envelope:
                         least[after] = so_far
                         heappush(queue, (so_far, next(ticket), after))
 
+    def read_on(self, most: int) -> None:
+        """Expand the fringe, ring by ring, until ``most`` states are met or none is left."""
+        fringe = [node for node in self.nodes.values() if node.choices is None]
+        for node in fringe:  # The list grows as it is read.
+            if node.choices is None and not node.is_final and len(self.nodes) < most:
+                fringe += [after for each in self.choices(node).values() for _, after, _ in each]
+
     def upper_bound(self) -> float:
         """Return a number that V* does not exceed, at the start."""
         return sum(p * node.value for node, p in self.start.items())
@@ -141,7 +148,8 @@ class Envelope:
                 inside[node] = node.choices
             else:
                 outside[node] = 0.0 if node.is_terminal else node.value - tolerance
-        best = _solved(MDP(inside, outside), tolerance)
+        checked_already = flattened([*inside, *outside], inside.get, grow=False)
+        best = _solved(MDP.from_pairs(*checked_already, outside, None), tolerance)
         for node in self.nodes.values():
             node.value = min(node.value, best[node] + best.error_bound + tolerance)
 

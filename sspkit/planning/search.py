@@ -125,7 +125,7 @@ def lrtdp(
             break
         if gap <= promised:
             if heuristic is None:
-                envelope.grow(STATES_CHECKED)
+                envelope.read_on(STATES_CHECKED)
             return SearchResult(value, earned.policy, gap, needed, search.backups)
         share /= 10
     raise ValueError(

@@ -21,6 +21,7 @@ from sspkit.numerics.improvement import EndlessReward, improve_fully
 from sspkit.numerics.parametric import Lines
 from sspkit.numerics.problem import Problem, refuse_paying_cycles
 from sspkit.numerics.rounded import Assessment
+from sspkit.planning.backup import pair_values
 from sspkit.planning.solvers import policy_iteration
 
 
@@ -129,7 +130,10 @@ def policy_switches(mdp: MDP, low: float, high: float, discount: float = 1) -> l
     if problem.dead.any():
         refuse_paying_cycles(_with_living_reward(mdp, high).table, problem.dead, mdp.states)
 
-    policy = problem.first_policy(problem.table.rewards)
+    table, q = problem.table, problem.table.rewards
+    for _ in range(8):  # A few backups at r = low save most of the first improvements.
+        q = pair_values(table, table.best(q) + low * ~table.terminal, problem.discount)
+    policy = problem.first_policy(q)
     for arithmetic in problem.arithmetics():  # Floats, and only then fractions.
         lines, stretches = Lines(arithmetic, low, high), list[tuple[Corner, Bools]]()
         corner = Corner(-inf, 0)
