@@ -77,7 +77,7 @@ def test_forms_of_the_same_answer_agree(got, want):
     ("got", "want", "words"),
     [
         (x + y, y + y, "does not depend on x"),
-        (k * k, k * n, "at k = 1, n = 1"),
+        (k * k, k * n, "at k = 3, n = 4, it is 9, but should be 12"),
         (3 * x**2, x, "not everywhere"),  # Equal at the first point tried.
         (x + x**20 / 1000, x, "not right"),
         (sympy.Function("f")(x), x, "is nan"),

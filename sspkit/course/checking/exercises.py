@@ -139,7 +139,9 @@ class Formula(Experiment):
             if name in self.domain:
                 values = [Fraction(str(value)) for value in self.domain[name]]
             elif symbol.is_integer:  # Students see the first, and at 1 many slips are right.
-                values = list(map(Fraction, [3, 1, 2, *range(4, POINTS_TRIED + 1)]))
+                values = list(
+                    map(Fraction, dict.fromkeys([3 + place, *range(1, POINTS_TRIED + 1)]))
+                )
             else:  # One point that a student can work by hand, then points of no special kind.
                 draws = rng.integers(20, 990, POINTS_TRIED - 1).tolist()
                 values = [Fraction(1, 3 + place), *(Fraction(draw, 1009) for draw in draws)]
